@@ -10,7 +10,7 @@ import pandas as pd
 import torch
 
 from dlmlkit import comparison, data, scoring
-from dlmlkit.comparison import CONTENDERS, LDA, UNTRAINED, Contender, Task
+from dlmlkit.comparison import CONTENDERS, LDA, PLAIN, Contender, Task
 from dlmlkit.errors import CourseError
 
 # The losses that go on to new classes, where each costs several times as much.
@@ -30,12 +30,12 @@ def over_seeds(
     chosen = comparison.choose(comparison.tune(contenders, task, budget))
     entries = comparison.repeat(contenders, chosen, task.train, seeds)
     measures = ["MAP@R", scoring.TAR] if task.known is None else ["accuracy", "MAP@R", scoring.TAR]
-    table = comparison.summary(comparison.score([UNTRAINED, *entries], task, measures=measures))
+    table = comparison.summary(comparison.score([PLAIN, *entries], task, measures=measures))
     return table.assign(chosen=pd.Series(chosen).map(comparison.describe))
 
 
 def over_deals(contenders: Mapping[str, Contender], tasks: list[Task], budget: int) -> pd.DataFrame:
-    """Each contender's gain over the untrained features, alone and beside them."""
+    """Each contender's gain over the plain features, alone and beside them."""
     rows = []
     for task in tasks:
         entries = comparison.tuned_once(contenders, task, budget)

@@ -13,7 +13,7 @@ makers = {
     "Breed head": lambda seed: heads.fit_head(losses.ArcFace, breeds, seed=seed),
     "ArcFace, on other dogs": lambda seed: heads.fit_for_individuals(train, seed),
 }
-embedded = [("Untrained DINOv2", test.x)]
+embedded = [("Plain features", test.x)]
 embedded += [(name, make(seed).embed(test.x)) for name, make in makers.items() for seed in range(5)]
 table = pd.DataFrame(
     [scoring.embedding_scores(embeddings, test.y) for _, embeddings in embedded],

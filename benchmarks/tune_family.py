@@ -34,7 +34,7 @@ def map_at_r(kind: Any, settings: dict[str, float]) -> float:
     return metrics.retrieval(run.embed(val.x), val.y).map_at_r
 
 
-print(f"untrained features: {metrics.retrieval(*val).map_at_r:.3f}")
+print(f"plain features: {metrics.retrieval(*val).map_at_r:.3f}")
 for kind, grid in GRIDS.items():
     trials = [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
     assert len(trials) == TRIALS

@@ -24,7 +24,7 @@ parser.add_argument("--retrain", action="store_true", help="then train on valida
 arguments = parser.parse_args()
 
 Embedder = Callable[[Tensor], dict[str, Tensor]]  # from tokens to each embedding, by its name
-BASELINES = "untrained features", "head"
+BASELINES = "plain features", "head"
 
 
 def joined(*embeddings: Tensor) -> Tensor:

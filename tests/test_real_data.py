@@ -86,7 +86,7 @@ def test_every_class_loss_is_within_two_points_of_softmax_by_default(pets):
 @pytest.mark.parametrize(
     "kind", [losses.SupCon, losses.MultiSimilarity, losses.Circle, losses.ProxyAnchor]
 )
-def test_the_weighting_losses_beat_the_untrained_features_on_unseen_dogs_by_default(real, kind):
+def test_the_weighting_losses_beat_the_plain_features_on_unseen_dogs_by_default(real, kind):
     dogs = real(dogfacenet.real)
     train, test = features.extract(dogs.train), features.extract(dogs.test)
     if issubclass(kind, losses.PairLoss):

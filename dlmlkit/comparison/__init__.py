@@ -2,7 +2,7 @@
 
 from .contenders import CONTENDERS, EPOCHS, LDA, LEARNING_RATES, ClosedForm, Contender
 from .joining import side_by_side, with_features
-from .protocol import UNTRAINED, Entry, choose, repeat, tune, tuned_once
+from .protocol import PLAIN, Entry, choose, repeat, tune, tuned_once
 from .scores import (
     FEW_SHOT,
     SECONDS,
@@ -29,8 +29,8 @@ __all__ = [
     "FEW_SHOT",
     "LDA",
     "LEARNING_RATES",
+    "PLAIN",
     "SECONDS",
-    "UNTRAINED",
     "ClosedForm",
     "Contender",
     "Entry",

@@ -21,5 +21,5 @@ def side_by_side(features: Tensor, embeddings: Tensor, share: float) -> Tensor:
 
 
 def with_features(entry: Entry, join: Join = side_by_side) -> Entry:
-    """The same head, with an equal say for the untrained features."""
+    """The same head, with an equal say for the plain features."""
     return replace(entry, embed=lambda features: join(features, entry.embed(features), 0.5))

@@ -23,7 +23,7 @@ class Entry:
     cpu_seconds: float = 0.0
 
 
-UNTRAINED = Entry("Untrained", lambda features: features)
+PLAIN = Entry("Plain features", lambda features: features)
 
 
 def tune(contenders: Mapping[str, Contender], task: Task, budget: int) -> pd.DataFrame:

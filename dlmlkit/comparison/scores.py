@@ -11,7 +11,7 @@ from .. import metrics, scoring
 from ..data import Examples
 from ..losses import cosine_similarity
 from ..metrics import class_centres
-from .protocol import UNTRAINED, Entry
+from .protocol import PLAIN, Entry
 from .tasks import Task
 
 FEW_SHOT = "5-way 1-shot"
@@ -56,8 +56,8 @@ def score(
 
 
 def gains(entries: Iterable[Entry], task: Task) -> pd.DataFrame:
-    """Each entry's MAP@R and TAR, minus those of the untrained features on the same task."""
-    scores = score([UNTRAINED, *entries], task, measures=["MAP@R", scoring.TAR])
+    """Each entry's MAP@R and TAR, minus those of the plain features on the same task."""
+    scores = score([PLAIN, *entries], task, measures=["MAP@R", scoring.TAR])
     return scores.iloc[1:] - scores.iloc[0]
 
 

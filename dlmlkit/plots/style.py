@@ -28,7 +28,7 @@ ORANGE, BLUE, GREEN, PINK, RED, SKY, INDIGO, CHARCOAL = PALETTE
 
 # No figure shows all of these at once, so losses from different lessons may share a colour.
 _LOSS_COLOURS = {
-    "untrained": "#AAAAAA", "softmax": CHARCOAL, "hinge": BLUE, "weston-watkins": SKY,
+    "plain features": "#AAAAAA", "softmax": CHARCOAL, "hinge": BLUE, "weston-watkins": SKY,
     "crammer-singer": INDIGO, "centre loss": PINK, "soft-margin": ORANGE, "l-softmax": GREEN,
     "sphereface": "#117733", "normface": SKY, "cosface": BLUE, "arcface": RED,
     "sub-centre": "#882255", "combined": INDIGO, "adacos": ORANGE, "koch": "#999933",

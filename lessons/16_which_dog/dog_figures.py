@@ -78,7 +78,7 @@ def gain_curves(gains: pd.DataFrame, scores: Sequence[str]) -> Figure:
         for (lr, runs), colour in zip(gains.groupby("lr"), (plots.BLUE, plots.RED), strict=True):
             ax.plot(runs.groupby("dogs")[score].mean(), color=colour, label=f"learning rate {lr}")
             ax.plot(runs["dogs"], runs[score], ".", color=colour)
-        ax.axhline(0, color=plots.GREY, linestyle="--", label="untrained features")
+        ax.axhline(0, color=plots.GREY, linestyle="--", label="plain features")
         ax.set(xscale="log", xlabel="training dogs", ylabel=f"gain in {score}")
         ax.set_xticks(gains["dogs"].unique())
         ax.xaxis.set(major_formatter=ScalarFormatter(), minor_locator=NullLocator())

@@ -14,7 +14,7 @@ from scipy import stats
 from sklearn.metrics.pairwise import cosine_similarity
 
 from dlmlkit import comparison, features, heads, losses, metrics, plots, scoring
-from dlmlkit.comparison import CONTENDERS, LDA, UNTRAINED, Contender
+from dlmlkit.comparison import CONTENDERS, LDA, PLAIN, Contender
 from dlmlkit.data import Dataset, Examples, Individuals, Photos
 
 BREEDS = tuple("abcdefghijk")
@@ -123,7 +123,7 @@ def test_the_test_dogs_neither_train_nor_tune(dogs):
     assert rows_of(task.tuning_scored) == rows_of(features.extract(dogs.val))
     assert rows_of(task.scored) == rows_of(features.extract(dogs.test))
     with pytest.raises(ValueError, match="no 'accuracy'"):
-        comparison.score([UNTRAINED], task, measures=["accuracy"])
+        comparison.score([PLAIN], task, measures=["accuracy"])
 
 
 def test_lda_gets_the_same_budget_and_one_final_head(pets):
@@ -148,14 +148,14 @@ def test_only_a_pair_loss_among_many_classes_gets_grouped_batches(
     assert contender.fit(train, contender.trials(1)[0])["per_class"] == per_class
 
 
-def test_a_gain_is_measured_from_the_untrained_features(pets):
+def test_a_gain_is_measured_from_the_plain_features(pets):
     task = comparison.held_out_task(pets)
-    found = comparison.gains([comparison.Entry("Half", lambda x: x[:, :6]), UNTRAINED], task)
+    found = comparison.gains([comparison.Entry("Half", lambda x: x[:, :6]), PLAIN], task)
     whole, half = (
         scoring.embedding_scores(x, task.scored.y) for x in (task.scored.x, task.scored.x[:, :6])
     )
     assert found.loc["Half"].to_dict() == pytest.approx({m: half[m] - whole[m] for m in found})
-    assert not found.loc["Untrained"].any()
+    assert not found.loc["Plain features"].any()
 
 
 @pytest.mark.parametrize("name", CONTENDERS)
@@ -241,20 +241,20 @@ def test_centre_accuracy_worked_value():
 def test_map_by_class_worked_value():
     # Of class 1, the photo at 30° finds class 0 first, and the one at 90° finds its classmate.
     scored = Examples(at(0.0, 10, 30, 90), torch.tensor([0, 0, 1, 1]))
-    assert comparison.map_by_class([UNTRAINED], scored).loc["Untrained"].tolist() == [1, 0.5]
+    assert comparison.map_by_class([PLAIN], scored).loc["Plain features"].tolist() == [1, 0.5]
 
 
 def test_map_by_class_averages_to_map_at_r(pets):
     scored = comparison.seen_task(pets).scored
-    by_class = comparison.map_by_class([UNTRAINED], scored)
+    by_class = comparison.map_by_class([PLAIN], scored)
     assert by_class.mean(axis=None) == pytest.approx(metrics.retrieval(*scored).map_at_r)
 
 
 def test_summary_worked_values():
-    scores = pd.DataFrame({"MAP@R": [0.5, 1, 2, 3]}, index=["Untrained", "A", "A", "A"])
+    scores = pd.DataFrame({"MAP@R": [0.5, 1, 2, 3]}, index=["Plain features", "A", "A", "A"])
     # t is 4.303 for two degrees of freedom, and the standard error is 1/√3.
     assert comparison.summary(scores)["MAP@R"].to_dict() == {
-        "Untrained": "0.500",
+        "Plain features": "0.500",
         "A": "2.000 ± 2.484",
     }
 
