@@ -81,12 +81,19 @@ def add_alt_text(app: Sphinx, tree: nodes.document) -> None:
 
 
 def keep_plain(app: Sphinx, *arguments: Any) -> None:
-    """Docstrings are plain text with `code` in it, so |a − b| must not be read as markup."""
-    lines = arguments[-1]
+    """In a docstring's prose, |a − b| and a * b are not markup. Roles and blocks are left alone."""
+    lines, block = arguments[-1], None  # the indent that a block's lines must exceed
     for number, line in enumerate(lines):
-        lines[number] = re.sub(
-            r"(`[^`]+`)|[|*]", lambda m: rf"{m[1]}\ " if m[1] else rf"\{m[0]}", line
-        )
+        text, indent = line.strip(), len(line) - len(line.lstrip())
+        if block is not None and (indent > block if text else block >= 0):
+            continue
+        block = -1 if text.startswith(">>>") else None  # a doctest ends at an empty line
+        if text.startswith(".. ") or text.endswith("::"):
+            block = indent
+        if not text.startswith((">>>", ".. ")):
+            lines[number] = re.sub(
+                r"(`[^`]+`)|[|*]", lambda m: rf"{m[1]}\ " if m[1] else rf"\{m[0]}", line
+            )
 
 
 def write_maths(writer: Any, node: nodes.Element) -> None:

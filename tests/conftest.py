@@ -1,6 +1,7 @@
 import hashlib
 import os
 import shutil
+import socket
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -208,12 +209,83 @@ def laptop():
     return Laptop
 
 
+def installed(*names):
+    """The first of these programs that is on the path. Without one, the test is skipped."""
+    if not (program := next(filter(None, map(shutil.which, names)), None)):
+        stop = pytest.fail if os.environ.get("DLMLKIT_REQUIRE_BROWSER") else pytest.skip
+        stop(f"There is no {names[0]} on PATH.")
+    return program
+
+
 @pytest.fixture(scope="module")
 def browser():
-    names = "chromium", "chromium-browser", "google-chrome"
-    if not (chromium := next(filter(None, map(shutil.which, names)), None)):
-        stop = pytest.fail if os.environ.get("DLMLKIT_REQUIRE_BROWSER") else pytest.skip
-        stop("There is no Chromium on PATH.")
+    chromium = installed("chromium", "chromium-browser", "google-chrome")
     with sync_playwright() as playwright:
         no_other_hosts = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
         yield playwright.chromium.launch(executable_path=chromium, args=[no_other_hosts])
+
+
+class FirefoxPage:
+    """As much of Playwright's `Page` as a test of layout needs. Playwright cannot drive the
+    Firefox that people have, only a patched one."""
+
+    def __init__(self, driver):
+        self.driver = driver
+
+    def set_viewport_size(self, size):
+        frame = self.evaluate("[outerWidth - innerWidth, outerHeight - innerHeight]")
+        width, height = size["width"] + frame[0], size["height"] + frame[1]
+        self.driver.set_window_rect(width=width, height=height)
+        assert self.evaluate("({width: innerWidth, height: innerHeight})") == size
+
+    def goto(self, url):
+        self.driver.navigate(url)
+
+    def evaluate(self, expression, arg=None):
+        """The expression's value, or if that is a function, its result. Promises are awaited."""
+        script = f"""const value = ({expression});
+            return typeof value === "function" ? value(arguments[0]) : value;"""
+        return self.driver.execute_script(script, [arg], sandbox=None)
+
+    def screenshot(self, full_page=False):
+        return self.driver.screenshot(format="binary", full=full_page)
+
+
+@pytest.fixture(scope="module")
+def firefox(tmp_path_factory):
+    from marionette_driver.marionette import Marionette
+
+    program, folder = installed("firefox-esr", "firefox"), tmp_path_factory.mktemp("firefox")
+    with socket.create_server(("127.0.0.1", 0)) as spare:
+        port = spare.getsockname()[1]
+    # Its window's own buttons would otherwise keep it wider than a phone.
+    (folder / "profile" / "chrome").mkdir(parents=True)
+    narrow = ":root { min-width: 0 !important } #navigator-toolbox { display: none !important }"
+    (folder / "profile" / "chrome" / "userChrome.css").write_text(narrow)
+    driver = Marionette(
+        port=port,
+        bin=os.path.realpath(program),
+        headless=True,
+        profile=str(folder / "profile"),
+        workspace=str(folder),
+        gecko_log=str(folder / "log"),
+        prefs={
+            "network.dns.disabled": True,
+            "toolkit.legacyUserProfileCustomizations.stylesheets": True,
+        },
+    )
+    try:
+        driver.start_session()
+        yield FirefoxPage(driver)
+    finally:
+        driver.cleanup()
+
+
+@pytest.fixture(params=["Chromium", "Firefox"])
+def each_browser(request):
+    """A page in each browser, with `set_viewport_size`, `goto`, `evaluate` and `screenshot`."""
+    if request.param == "Firefox":
+        yield request.getfixturevalue("firefox")
+    else:
+        with request.getfixturevalue("browser").new_page(offline=True) as page:
+            yield page
