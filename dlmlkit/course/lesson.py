@@ -2,9 +2,10 @@
 
 from ..system.progress import progress
 from .checking import check, use
-from .page import claim, load, start, table
+from .page import claim, finding, load, start, table
 from .screen import suit_jupyterlab
+from .watching import watch
 
-__all__ = ["check", "claim", "load", "progress", "start", "table", "use"]
+__all__ = ["check", "claim", "finding", "load", "progress", "start", "table", "use", "watch"]
 
 suit_jupyterlab()

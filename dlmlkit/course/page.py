@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 from IPython.display import display
+from matplotlib.figure import Figure
 
 from .. import data, plots
 from ..errors import Unreachable
@@ -55,12 +56,32 @@ def _announce(dataset: Any) -> None:
 
 def claim(statement: str, holds: Any, evidence: str) -> None:
     """Show whether a conclusion holds in this run. `dlmlkit run --strict` fails if it does not."""
+    _judge(statement, holds, evidence)
+
+
+def _judge(statement: str, holds: Any, evidence: str) -> None:
     holds = bool(holds)
     verdict = f"{PASS} **Holds:**" if holds else f"{FAIL} **Does not hold in this run:**"
     text = f"{verdict} {plain(statement)}  \n{plain(evidence)}"
     if not holds and (stand_ins := [one.name for one in _loaded if not one.is_real]):
         text += f"  \nThe claim is about the real data, and this run is on {stand_ins[0]}."
     say(text, claim=statement, holds=holds, evidence=evidence)
+
+
+def finding(
+    figure: Figure,
+    title: str,
+    *,
+    neutral: str,
+    alt: str,
+    holds: Any,
+    evidence: str,
+    claim: str | None = None,
+    data: str | None = None,
+) -> None:
+    """Show a figure and its claim. The title and alt text state it only if it holds in this run."""
+    plots.show(figure, *((title, alt) if holds else (neutral, neutral)), data)
+    _judge(claim or f"{title.rstrip('.')}.", holds, evidence)
 
 
 def table(frame: pd.DataFrame, digits: int = 3, data: str | None = None) -> None:

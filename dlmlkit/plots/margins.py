@@ -1,7 +1,7 @@
 """What a margin does, drawn from the loss's own formula."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from IPython.utils.capture import capture_output
 from matplotlib.axes import Axes
 from torch import Tensor
 
+from . import projector
 from .style import BLUE, ORANGE, loss_colour, write_on
 
 Target = Callable[[Tensor], Tensor]  # the angle to the right class -> what stands in for its cosine
@@ -56,8 +57,21 @@ def decision_regions(ax: Axes, target: Target, apart: float = 90) -> None:
     ax.set_axis_off()
 
 
-def sliders(draw: Callable[..., None], **ranges: tuple[float, float, float, float]) -> None:
-    """Call `draw` whenever a slider moves. Each range is (lowest, highest, step, start)."""
+def sliders(
+    draw: Callable[..., None],
+    examples: Sequence[Mapping[str, float]] = (),
+    **ranges: tuple[float, float, float, float],
+) -> None:
+    """Call `draw` whenever a slider moves. Each range is (lowest, highest, step, start).
+
+    A page with no kernel shows the `examples`: by default, the first slider's start and its ends.
+    """
+    if projector.is_on:
+        starts = {name: start for name, (*_, start) in ranges.items()}
+        first, (low, high, _, start) = next(iter(ranges.items()))
+        for example in examples or [{first: value} for value in sorted({low, start, high})]:
+            draw(**starts | dict(example))
+        return
     import ipywidgets as widgets
 
     controls: dict[str, Any] = {}

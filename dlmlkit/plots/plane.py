@@ -4,14 +4,13 @@ import base64
 import html
 import io
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 import torch
 import torch.nn.functional as F
 from IPython.display import display
 from matplotlib.axes import Axes
-from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.patches import Circle
 from PIL import Image
@@ -20,6 +19,7 @@ from torch import Tensor
 from ..data import Examples
 from ..metrics import class_centres
 from ..training import Run
+from . import projector
 from .maps import dots, name_classes
 from .style import class_colour, finish, loss_colour, panels, write_on
 
@@ -96,22 +96,30 @@ def animate(
 ) -> None:
     """Circles side by side, playing each run's (embeddings, class vectors) after every epoch."""
     figure, axes = panels(len(films), size=(3.9 * len(films), 3.8), squeeze=False)
-    finish(figure, title, None)
-    canvas, frames = FigureCanvasAgg(figure), []
-    for epoch, stills in enumerate(zip(*films.values(), strict=True), start=1):
-        for ax, name, (embeddings, weight) in zip(axes.flat, films, stills, strict=True):
-            ax.clear()
-            circle(ax, embeddings, labels, classes, weight)
-            ax.set_title(f"{name}, epoch {epoch}")
-        canvas.draw()
-        figure.set_layout_engine("none")  # laid out once, so that the frames do not jiggle
-        frames.append(Image.fromarray(np.array(canvas.buffer_rgba())).convert("RGB"))
-    palette = frames[-1].quantize(48, Image.Quantize.MAXCOVERAGE)
-    first, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)
+    source = finish(figure, title, None)
+
+    def frames(for_slide: bool) -> Iterator[Image.Image]:
+        figure.set_layout_engine("constrained")
+        for epoch, stills in enumerate(zip(*films.values(), strict=True), start=1):
+            for ax, name, (embeddings, weight) in zip(axes.flat, films, stills, strict=True):
+                ax.clear()
+                circle(ax, embeddings, labels, classes, weight)
+                ax.set_title(f"{name}, epoch {epoch}")
+            if for_slide:
+                projector.enlarge(figure)
+            yield projector.snapshot(figure)
+            figure.set_layout_engine("none")  # laid out once, so that the frames do not jiggle
+
+    film = list(frames(for_slide=False))
+    palette = film[-1].quantize(48, Image.Quantize.MAXCOVERAGE)
+    first, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in film)
     pauses = [250] * len(rest) + [2500]
     first.save(
         gif := io.BytesIO(), "GIF", save_all=True, append_images=rest, duration=pauses, loop=0
     )
-    source = f"data:image/gif;base64,{base64.b64encode(gif.getvalue()).decode()}"
-    bundle = {"text/html": f'<img src="{source}" alt="{html.escape(alt)}">', "text/plain": alt}
-    display(bundle, metadata={"dlmlkit": {"photos": False}}, raw=True)
+    address = f"data:image/gif;base64,{base64.b64encode(gif.getvalue()).decode()}"
+    bundle = {"text/html": f'<img src="{address}" alt="{html.escape(alt)}">', "text/plain": alt}
+    record = {"photos": False, "source": source}
+    if projector.is_on:
+        record["slide"] = projector.encoded(list(frames(for_slide=True)), pauses)
+    display(bundle, metadata={"dlmlkit": record}, raw=True)

@@ -17,7 +17,7 @@ from matplotlib.text import Text
 from PIL import Image
 
 from ..data import Dataset
-from ..data.drawn import NAME as DRAWN_PETS
+from . import projector
 from .fonts import USUAL, add_missing_fonts, japanese_font
 
 DPI = 100
@@ -97,12 +97,14 @@ def write_on(ax: Axes, x: float, y: float, text: str, **options: Any) -> Text:
     return ax.text(x, y, text, path_effects=halo, parse_math=False, **usual | options)
 
 
-def finish(figure: Figure, title: str, data: str | None) -> None:
+def finish(figure: Figure, title: str, data: str | None) -> str:
+    """Add the title and the name of the data, and give that name."""
     width = int(figure.get_figwidth() * 9.5)
     figure.suptitle(textwrap.fill(title, width), fontsize=12, weight="bold", parse_math=False)
     if source := (_data_name[0] if data is None else data):
         figure.supxlabel(f"Data: {source}", x=0.995, ha="right", fontsize=8, color="#666666")
     add_missing_fonts(figure)
+    return source
 
 
 def show(
@@ -112,17 +114,21 @@ def show(
     data: str | None = None,
     replacing: DisplayHandle | None = None,
 ) -> None:
-    """Display a figure under a title that states its finding, with alt text.
+    """Display a figure under a title, with alt text.
 
     `data` names the data if it is not the lesson's pets; pass "" for a plot of a formula.
     """
-    finish(figure, title, data)
+    source = finish(figure, title, data)
     figure.savefig(drawn := io.BytesIO(), format="png", facecolor="white", dpi=DPI)
     # Any raster but our own drawings is taken for a data set's photo, which the build leaves out.
-    has_photos = data != DRAWN_PETS and any(ax.images for ax in figure.findobj(Axes))
+    has_photos = "drawn " not in source and any(ax.images for ax in figure.findobj(Axes))
     png = drawn.getvalue() if has_photos else _with_palette(drawn)
     bundle = {"image/png": base64.b64encode(png).decode(), "text/plain": alt}
-    metadata = {"image/png": {"alt": alt}, "dlmlkit": {"photos": has_photos}}
+    record = {"photos": has_photos, "source": source}
+    if projector.is_on:
+        projector.enlarge(figure)
+        record["slide"] = projector.encoded([projector.snapshot(figure)])
+    metadata = {"image/png": {"alt": alt}, "dlmlkit": record}
     (replacing.update if replacing else display)(bundle, metadata=metadata, raw=True)
 
 

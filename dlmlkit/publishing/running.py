@@ -17,12 +17,18 @@ from ..errors import CourseError
 from ..system.storage import writing_to
 
 WAY_OUT = "Move it, or choose another folder for --out."
+# Lines for `execute` to run first.
+FOR_PUBLISHING = "from dlmlkit.plots import projector; projector.is_on = True"
+ON_DRAWN_DATA = "import os; os.environ['DLMLKIT_DATASET'] = 'drawn'"
 
 
 def execute(
-    notebook: NotebookNode, name: str, parameters: Mapping[str, Any] | None = None
+    notebook: NotebookNode,
+    name: str,
+    parameters: Mapping[str, Any] | None = None,
+    first: Sequence[str] = (),
 ) -> NotebookNode:
-    """Run every cell in a fresh kernel, and return the notebook with its outputs."""
+    """Run the lines in `first` and then every cell in a fresh kernel, and give the notebook."""
     logging.getLogger("papermill").setLevel(logging.ERROR)
     with tempfile.TemporaryDirectory() as scratch:
         source = Path(scratch) / "lesson.ipynb"
@@ -35,7 +41,10 @@ def execute(
                 dict(parameters or {}),
                 progress_bar={"desc": name, "leave": False, "disable": None},
                 # A kernel can log its own shutdown as an error.
-                extra_arguments=["--log-level=CRITICAL"],
+                extra_arguments=[
+                    "--log-level=CRITICAL",
+                    *(f"--IPKernelApp.exec_lines={line}" for line in first),
+                ],
             )
         except papermill.PapermillExecutionError as error:
             place = f"{name} stopped at code cell {error.exec_count}"
@@ -44,7 +53,9 @@ def execute(
             raise CourseError(f"The kernel of {name} died ({error}). Is memory short?") from error
 
 
-def run_lesson(source: Path, solutions: bool, parameters: Mapping[str, Any]) -> NotebookNode:
+def run_lesson(
+    source: Path, solutions: bool, parameters: Mapping[str, Any], first: Sequence[str] = ()
+) -> NotebookNode:
     """Execute a lesson, with those of the settings that it has."""
     notebook = catalogue.read(source)
     if solutions:
@@ -52,7 +63,9 @@ def run_lesson(source: Path, solutions: bool, parameters: Mapping[str, Any]) -> 
 
         fill_in(notebook)
     known = parameters_of(notebook)
-    return execute(notebook, source.stem, {k: v for k, v in parameters.items() if k in known})
+    return execute(
+        notebook, source.stem, {k: v for k, v in parameters.items() if k in known}, first
+    )
 
 
 def run_into(
@@ -79,6 +92,11 @@ def parameters_of(notebook: NotebookNode) -> dict[str, Any]:
 def failed_claims(notebook: NotebookNode) -> list[str]:
     failed = (record for record in records(notebook, "claim") if not record["holds"])
     return [f"{record['claim']} ({record['evidence']})" for record in failed]
+
+
+def stand_ins(notebook: NotebookNode) -> list[str]:
+    """The drawn data that it ran on."""
+    return [record["data"] for record in records(notebook, "data") if not record["is_real"]]
 
 
 def unsolved_exercises(notebook: NotebookNode) -> list[str]:

@@ -18,16 +18,16 @@ def exercise_in(cell: NotebookNode) -> Exercise | None:
 def fill_in(notebook: NotebookNode) -> None:
     for cell in notebook.cells:
         if exercise := exercise_in(cell):
-            cell.source = f"{_source(exercise)}\n\n{cell.source.splitlines()[-1]}"
+            cell.source = f"{source_of(exercise)}\n\n{cell.source.splitlines()[-1]}"
 
 
 def folded_help(exercise: Exercise) -> str:
     folds = [(f"Hint {number}", hint) for number, hint in enumerate(exercise.hints, start=1)]
-    folds.append(("Solution", f"```python\n{_source(exercise)}\n```"))
+    folds.append(("Solution", f"```python\n{source_of(exercise)}\n```"))
     return "\n".join(
         f"<details><summary>{title}</summary>\n\n{body}\n\n</details>" for title, body in folds
     )
 
 
-def _source(exercise: Exercise) -> str:
+def source_of(exercise: Exercise) -> str:
     return inspect.getsource(exercise.solution).strip()

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from dlmlkit.course import catalogue
-from dlmlkit.publishing import building, running, solutions, syllabus
+from dlmlkit.publishing import cells, running, solutions, syllabus
 
 ROOT = Path(__file__).parents[2]
 LESSONS = catalogue.select(ROOT / "lessons", "/")
@@ -28,11 +28,11 @@ def test_every_notebook_has_a_lesson():
 
 @each_lesson
 def test_in_step_with_its_lesson(lesson):
-    def cells(notebook):
+    def typed(notebook):
         return [(cell.cell_type, cell.source, cell.metadata.get("tags")) for cell in notebook.cells]
 
-    expected = cells(building.notebook_from(lesson))
-    assert cells(catalogue.read(built(lesson))) == expected, "Run `dlmlkit build`."
+    expected = typed(cells.notebook_from(lesson))
+    assert typed(catalogue.read(built(lesson))) == expected, "Run `dlmlkit build`."
 
 
 @each_lesson
@@ -48,7 +48,7 @@ def test_fit_to_publish(lesson):
 
 @each_lesson
 def test_stubs_match_their_solutions(lesson):
-    stubs = [cell for cell in building.notebook_from(lesson).cells if solutions.exercise_in(cell)]
+    stubs = [cell for cell in cells.notebook_from(lesson).cells if solutions.exercise_in(cell)]
     assert len(stubs) >= 3
     for cell in stubs:
         solution = inspect.getsource(solutions.exercise_in(cell).solution)
@@ -64,4 +64,4 @@ def test_the_tables_of_lessons_are_current():
 
 @each_lesson
 def test_parameters_are_literals(lesson):
-    assert running.parameters_of(building.notebook_from(lesson))
+    assert running.parameters_of(cells.notebook_from(lesson))

@@ -5,10 +5,10 @@ import re
 import pytest
 from nbformat import v4
 
+from dlmlkit import lessons
 from dlmlkit.course import catalogue, renewing
 from dlmlkit.errors import CourseError
-from dlmlkit.publishing import building, exporting, running
-from dlmlkit.publishing.slides.blocks import blocks
+from dlmlkit.publishing import cells, exporting, running, slides
 
 LESSON = r"""# 99 · Tiny
 
@@ -27,6 +27,7 @@ from dlmlkit.course import lesson
 
 ## A margin
 
+<!-- formula: target -->
 $$z = \cos\theta - m$$
 
 ```python tags=["exercise"]
@@ -37,7 +38,7 @@ def cosface_target(cosine: Tensor, margin: float) -> Tensor:
 lesson.check(cosface_target)
 ```
 
-```python
+```python name="shown"
 print("<b>", lesson.use(cosface_target)(7, 2))
 print("half" + "way", file=sys.stderr)
 figure, ax = plots.panels()
@@ -55,7 +56,7 @@ def test_each_lesson_links_to_its_neighbours_at_both_ends(tmp_path):
         (tmp_path / name / "lesson.md").write_text(f"# Lesson {name[-1]}\n")
 
     def links(name):
-        top, *_, bottom = building.notebook_from(tmp_path / name).cells
+        top, *_, bottom = cells.notebook_from(tmp_path / name).cells
         assert top.source == bottom.source
         return re.findall(r"\[(.+?)\]\((.+?)\)", top.source)
 
@@ -70,15 +71,19 @@ def test_each_lesson_links_to_its_neighbours_at_both_ends(tmp_path):
 
 
 @pytest.fixture
-def tiny(tmp_path):
+def tiny(tmp_path, monkeypatch):
+    monkeypatch.setattr(lessons, "ROOT", tmp_path)
     (tmp_path / "99_tiny").mkdir()
+    (tmp_path / "99_tiny" / "slides.md").write_text("# Is it right?\n\n{{formula target}}\n")
     (tmp_path / "99_tiny" / "lesson.md").write_text(LESSON, encoding="utf-8")
-    catalogue.write(building.notebook_from(tmp_path / "99_tiny"), tmp_path / "99_tiny.ipynb")
+    catalogue.write(cells.notebook_from(tmp_path / "99_tiny"), tmp_path / "99_tiny.ipynb")
     return tmp_path / "99_tiny.ipynb"
 
 
 @pytest.mark.slow
 def test_export_solves_the_notebook_and_puts_its_outputs_on_the_slides(tiny, tmp_path):
+    parts = "{{stub cosface_target}}\n{{output shown}}\n{{figure shown}}"
+    (tmp_path / "99_tiny" / "slides.md").write_text(f"# Tiny\n\n## A point\n\n{parts}\n")
     report = list(exporting.export([tiny], tmp_path / "out", run=True))
     assert "does not hold: Sums work." in report[-1]
 
@@ -89,14 +94,22 @@ def test_export_solves_the_notebook_and_puts_its_outputs_on_the_slides(tiny, tmp
 
     deck = (tmp_path / "out" / "slides" / "99_tiny.html").read_text(encoding="utf-8")
     assert "NotImplementedError" in deck
-    assert "Controls appear here" in deck
+    assert "its claim did not hold" in deck
     assert "<pre>&lt;b&gt; 5" in deck
     assert 'alt="A &quot;photo&quot;"' in deck
 
 
-def test_slides_keep_the_ideas_and_leave_out_the_plumbing(tiny):
-    kinds = [block.kind for block in blocks(catalogue.read(tiny)) if block.kind != "fold"]
-    assert kinds == ["heading", "idea", "notes", "heading", "formula", "stub", "fold solution"]
+def test_a_deck_takes_its_parts_from_the_lesson_and_names_one_that_is_missing(tiny):
+    script = tiny.with_suffix("") / "slides.md"
+    script.write_text(
+        "# Tiny\n\n## Why?\n\n```python\n# no heading\n```\n--\n{{formula target}}\n\nNotes: Ask."
+    )
+    deck = slides.deck(script.parent, catalogue.read(tiny), {})
+    assert deck.count("<section") == 2
+    assert re.search(r'(?s)"fragment">.*<mi>θ</mi>.*"notes"><p>Ask.', deck)
+    script.write_text("# Tiny\n\n{{table shown}}\n")
+    with pytest.raises(CourseError, match="99_tiny has no table shown"):
+        slides.deck(script.parent, catalogue.read(tiny), {})
 
 
 @pytest.mark.parametrize("edited", ["slides/99_tiny.html", "solved/99_tiny.ipynb"])
@@ -178,25 +191,3 @@ def test_outputs_that_a_person_computed_in_a_run_are_an_edit(attempt, tiny, tmp_
     catalogue.save(notebook, path)
     with pytest.raises(CourseError, match="has been edited"):
         attempt("run", tmp_path)
-
-
-@pytest.mark.slow
-def test_every_deck_fits_its_slides_and_needs_no_network(browser, tmp_path):
-    list(exporting.export(catalogue.select(catalogue.NOTEBOOKS, ".ipynb"), tmp_path, run=False))
-    decks, asked = sorted((tmp_path / "slides").iterdir()), []
-    assert len(decks) >= 16
-    with browser.new_page(offline=True) as page:
-        page.on("request", lambda request: asked.append(request.url))
-        for deck in decks:
-            page.goto(deck.as_uri())
-            page.wait_for_selector(".reveal.ready")
-            spills = page.evaluate(
-                """Reveal.getSlides().map(slide => {
-                    slide.style.display = "flex";
-                    const b = slide.querySelector(".body");
-                    return b.scrollHeight - b.clientHeight + b.scrollWidth - b.clientWidth;
-                })"""
-            )
-            assert len(spills) > 20, deck.name
-            assert max(spills) <= 1, deck.name
-    assert {url for url in asked if not url.startswith("data:")} == {d.as_uri() for d in decks}
