@@ -6,3 +6,6 @@ import os
 # spin is as quick alone. OpenMP reads this as torch loads, so it serves the kernels that we start.
 if "OMP_WAIT_POLICY" not in os.environ:
     os.environ.setdefault("GOMP_SPINCOUNT", "1000")
+
+# ONNX Runtime would otherwise report its use to Microsoft, and keep an identifier for the machine.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")

@@ -74,7 +74,7 @@ def test_the_kept_head_follows_the_photos_and_labels_but_not_their_folder(
     # Any features will do, since only the keeping is on trial.
     backbone = Backbone()
     backbone.weights = Path("stand-in")
-    backbone.embed_files = lambda paths: (torch.randn(1, 4) for _ in paths)
+    backbone.arrays_for = lambda paths: (torch.randn(1, 4).numpy() for _ in paths)
 
     def trains(pets):
         BreedRanker(pets, backbone)

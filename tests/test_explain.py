@@ -28,6 +28,7 @@ def backbone(request):
 
 def with_model(model, size):
     backbone = Backbone(size=size)
+    backbone.in_int8 = False
     backbone.model, backbone.device, backbone.dtype = model, torch.device("cpu"), torch.float32
     model.eval().requires_grad_(False).pretrained_cfg = {"mean": [0.0] * 3, "std": [1.0] * 3}
     return backbone

@@ -36,8 +36,8 @@ class Counting(Backbone):
             self.count += len(pixels)
         return pixels.float().mean(dim=(2, 3))
 
-    def embed_files(self, paths):
-        yield from super().embed_files(paths[: self.fail_after])
+    def arrays_for(self, paths):
+        yield from super().arrays_for(paths[: self.fail_after])
         if self.fail_after:
             raise KeyboardInterrupt
 
@@ -182,7 +182,7 @@ def test_a_large_jpeg_decoded_small_gives_the_features_of_the_whole(tmp_path):
 @pytest.mark.slow
 def test_features_hold_no_more_memory_than_their_own():
     network = Backbone()
-    network.dtype = torch.float32
+    network.dtype, network.in_int8 = torch.float32, False
     found = network.embed(torch.zeros(2, 3, network.size, network.size, dtype=torch.uint8))
     assert found.untyped_storage().nbytes() == found.nbytes
 

@@ -58,7 +58,7 @@ def test_features_made_in_either_precision_can_be_mixed(pets):
     paths, vectors = pets.val.paths[::20], []
     for dtype in torch.bfloat16, torch.float32:
         backbone = Backbone()
-        backbone.device, backbone.dtype = torch.device("cpu"), dtype
+        backbone.device, backbone.dtype, backbone.in_int8 = torch.device("cpu"), dtype, False
         vectors.append(torch.cat(list(backbone.embed_files(paths))))
     cosines = torch.cosine_similarity(*vectors)
     assert not torch.equal(*vectors)

@@ -42,7 +42,7 @@ def prepare() -> Iterator[str]:
         omniglot.real()
         yield from _mend_boxes(root / oxford.FOLDER)
     for backbone in backbones():
-        _ = backbone.weights
+        _ = backbone.graph if backbone.in_int8 else backbone.weights
     for dataset, folder, fetch in (
         (pets, root / oxford.FOLDER, oxford_download.fetch),
         (dogs, root / dogfacenet.FOLDER, dogfacenet.fetch),

@@ -6,10 +6,10 @@ What passes between them is a photo's tokens: the class token first, and one for
 from typing import Any
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor, nn
 
 from ..backbone import DEFAULT, Backbone
+from ..backbone.class_token import class_token_after
 from ..errors import CourseError
 from ..system.device import best_device
 from ..system.storage import digest
@@ -57,24 +57,6 @@ class UpperLayers(nn.Module):
             for part, layer in parts.items()
             for name, weights in layer.state_dict().items()
         }
-
-
-def class_token_after(block: Any, tokens: Tensor) -> Tensor:
-    """`block(tokens)[:, 0]`, for little more than the work of one token.
-
-    With a single query, no patch needs a key or a value of its own. The query goes backwards
-    through the keys' matrix, and the values' matrix is applied after the patches are averaged.
-    """
-    attention, x = block.attn, block.norm1(tokens)
-    to_query, to_key, to_value = attention.qkv.weight.unflatten(0, (3, attention.num_heads, -1))
-    query = F.linear(x[:, 0], to_query.flatten(0, 1)).unflatten(1, to_query.shape[:2])
-    query_bias, _, value_bias = attention.qkv.bias.view(3, attention.num_heads, -1)
-    # The keys' bias adds the same to every token's score, which softmax ignores.
-    sought = torch.einsum("nhd,hdw->nhw", (query + query_bias) * attention.scale, to_key)
-    averages = (sought @ x.mT).softmax(dim=2) @ x
-    read = torch.einsum("nhw,hdw->nhd", averages, to_value) + value_bias
-    token = tokens[:, 0] + block.ls1(attention.proj(read.flatten(1)))
-    return token + block.ls2(block.mlp(block.norm2(token)))
 
 
 def embed_tokens(model: nn.Module, tokens: Tensor) -> Tensor:

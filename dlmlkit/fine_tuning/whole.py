@@ -2,10 +2,9 @@
 
 from collections.abc import Callable
 
-import torch
 from torch import Tensor, nn
 
-from ..backbone import Backbone, standardise
+from ..backbone import Backbone, colour_statistics, standardise
 from ..system.device import memory_format
 from ..training import MixedPrecision
 
@@ -30,8 +29,8 @@ class TrainableBackbone(nn.Module):
         self.layers = MixedPrecision(network.to(memory_format=memory_format()))
         self.width: int = network.num_features
         self.prepare, self.keep_statistics = prepare, keep_statistics
-        for key in "mean", "std":
-            self.register_buffer(key, torch.tensor(network.pretrained_cfg[key]))
+        for key, values in zip(("mean", "std"), colour_statistics(network), strict=True):
+            self.register_buffer(key, values)
 
     def train(self, mode: bool = True) -> "TrainableBackbone":
         return super().train(mode and not self.keep_statistics)

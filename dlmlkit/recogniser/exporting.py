@@ -5,11 +5,7 @@ import json
 from collections.abc import Callable
 
 import numpy as np
-import torch
-import torch.nn.functional as F
-from torch import Tensor, nn
 
-from ..backbone import standardise
 from .model import Model
 from .records import Records
 
@@ -42,37 +38,16 @@ def as_json_lines(model: Model, records: Records) -> bytes:
     )
 
 
-class _Whole(nn.Module):
-    """From bytes of shape (N, 3, size, size) to unit vectors."""
-
-    def __init__(self, model: Model) -> None:
-        super().__init__()
-        self.network, self.embed = model.backbone.new_network(), model.embed
-        self.mean, self.std = (
-            torch.tensor(self.network.pretrained_cfg[k]) for k in ("mean", "std")
-        )
-
-    def forward(self, pixels: Tensor) -> Tensor:
-        features = self.network(standardise(pixels.float(), self.mean, self.std))
-        return F.normalize(self.embed(features), dim=1)
-
-
 def as_onnx(model: Model, records: Records) -> bytes:
-    size = model.backbone.size
-    program = torch.onnx.export(
-        _Whole(model).eval(),
-        (torch.zeros(2, 3, size, size, dtype=torch.uint8),),
-        input_names=["pixels"],
-        output_names=["embeddings"],
-        dynamic_shapes=({0: torch.export.Dim("photos")},),
-        dynamo=True,
-        verbose=False,
-    )
-    assert program is not None
-    proto = program.model_proto
-    for node in proto.graph.node:
-        del node.metadata_props[:]  # stack traces, with the paths of this machine
-    return proto.SerializeToString()
+    import torch
+
+    from ..backbone.exporting import FromPixels, onnx_bytes
+
+    network, size = model.backbone.new_network(), model.backbone.size
+    whole = FromPixels(network, lambda x: torch.nn.functional.normalize(model.embed(x), dim=1))
+    example = torch.zeros(2, 3, size, size, dtype=torch.uint8)
+    any_number = ({0: torch.export.Dim("photos")},)
+    return onnx_bytes(whole, example, "embeddings", dynamic_shapes=any_number)
 
 
 BY_SUFFIX: dict[str, Exporter] = {".npz": as_npz, ".jsonl": as_json_lines, ".onnx": as_onnx}

@@ -1,7 +1,7 @@
 """From a photo to its embedding: a backbone, which may be fine-tuned, and a linear head."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -16,8 +16,7 @@ from ..backbone import Backbone, squared
 from ..data import load_photo
 from ..data.decode import photo_bytes
 from ..errors import CourseError, PhotoError
-from ..system import vector_store
-from ..system.progress import progress_bar
+from ..system.arrays import as_tensor
 from ..system.storage import digest
 from .sources import Photo
 
@@ -75,8 +74,6 @@ class Model:
                 with _reported(on_error):
                     keys[row] = digest(photo_bytes(photo))
                     files[keys[row]] = photo
-        if files:
-            known |= vector_store.read(features.cache_part(self.backbone), files)
         try:
             self._add_features(files, known, cache)
         except PhotoError:  # only now is it worth decoding each file twice
@@ -94,19 +91,8 @@ class Model:
         return Embedded(list(keys), [photos[row] for row in keys], list(keys.values()), stacked)
 
     def _add_features(self, files: dict[str, Path], known: dict[str, Tensor], cache: bool) -> None:
-        missing = {key: path for key, path in files.items() if key not in known}
-        paths = list(missing.values())
-        if paths and cache:
-            known.update(zip(missing, features.extract(paths, self.backbone).x, strict=True))
-        elif paths:
-            with (
-                closing(self.backbone.embed_files(paths)) as batches,
-                progress_bar("Photos to features", len(paths), "photo", len(paths) > 1) as bar,
-            ):
-                vectors = (vector for batch in batches for vector in batch)
-                for key, vector in zip(missing, vectors, strict=True):
-                    known[key] = vector
-                    bar.update()
+        found = features.of_files(files, self.backbone, keep=cache) if files else {}
+        known.update((key, as_tensor(vector)) for key, vector in found.items())
 
     def tensors(self) -> dict[str, Tensor]:
         """What a file must hold besides the `record`."""

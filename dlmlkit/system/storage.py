@@ -20,12 +20,13 @@ from filelock import FileLock, Timeout
 from ..errors import CourseError
 from . import settings
 
+_DIGITS, _USUAL = 32, ".safetensors"
 _PARTIAL = re.compile(r"\.(?:(?P<host>\w{8})-(?P<process>\d{1,9})-)?[0-9a-f]{32}\.partial")
 
 
 def digest(content: bytes | str) -> str:
     data = content.encode() if isinstance(content, str) else content
-    return hashlib.sha256(data).hexdigest()[:32]
+    return hashlib.sha256(data).hexdigest()[:_DIGITS]
 
 
 def code_digest(*modules: str) -> str:
@@ -118,30 +119,34 @@ def sole_writer(folder: Path, name: str = "writer") -> Iterator[None]:
         lock.release()
 
 
-def add_entry(part: str, content: bytes) -> Path:
+def add_entry(part: str, content: bytes, suffix: str = _USUAL) -> Path:
     """Store an entry in that part of the cache, under its own checksum."""
-    path = settings.writable_cache(part) / f"{digest(content)}.safetensors"
+    path = settings.writable_cache(part) / f"{digest(content)}{suffix}"
     write_atomically(path, content)
     return path
 
 
-def intact_entries(part: str) -> Iterator[tuple[Path, bytes]]:
-    """The entries that can be read and still match their checksums, with their contents."""
+def entries(part: str, suffix: str = _USUAL) -> Iterator[Path]:
+    """The entries in that part of the cache, whole or not."""
     for folder in settings.cache_folders(part):
         with suppress(OSError):
-            for path in sorted(folder.glob("*.safetensors")):
-                with suppress(OSError):
-                    if digest(content := path.read_bytes()) == path.stem:
-                        yield path, content
+            yield from sorted(folder.glob(f"*{suffix}"))
 
 
-def find_entry(part: str) -> Path | None:
-    return next((path for path, _ in intact_entries(part)), None)
+def is_intact(entry: Path) -> bool:
+    """Whether it can be read, and still matches its checksum."""
+    with suppress(OSError), entry.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:_DIGITS] == entry.stem
+    return False
 
 
-def cached_file(part: str, make: Callable[[], bytes]) -> Path:
+def find_entry(part: str, suffix: str = _USUAL) -> Path | None:
+    return next(filter(is_intact, entries(part, suffix)), None)
+
+
+def cached_file(part: str, make: Callable[[], bytes], suffix: str = _USUAL) -> Path:
     """The one entry in that part of the cache, made now if it is missing or damaged."""
-    if found := find_entry(part):
+    if found := find_entry(part, suffix):
         return found
     with sole_writer(settings.writable_cache(part)):
-        return find_entry(part) or add_entry(part, make())
+        return find_entry(part, suffix) or add_entry(part, make(), suffix)

@@ -20,6 +20,7 @@ class MeanColour(Backbone):
     """A backbone that sees only colour, and counts the photos that it is shown."""
 
     model, identity, weights, count = None, "mean colour", Path("digest"), 0
+    in_int8 = False
 
     def embed(self, pixels):
         MeanColour.count += len(pixels)

@@ -1,41 +1,40 @@
 """A frozen, pretrained network that turns photos into vectors."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Generator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import nullcontext
-from functools import cached_property
+from contextlib import closing, nullcontext
+from functools import cached_property, partial
 from pathlib import Path
 from threading import Lock
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import safetensors
-import torch
-from PIL import Image
-from torch import Tensor
 
-from .data import load_photo
-from .errors import CourseError
-from .system import settings, threads
-from .system.device import best_device, inference_dtype, memory_format
-from .system.progress import stopwatch
-from .system.storage import cached_file, digest
+from ..data.decode import load_photo
+from ..errors import CourseError
+from ..system import machine, settings
+from ..system.arrays import as_array, as_tensor
+from ..system.progress import stopwatch
+from ..system.storage import cached_file, code_digest, digest
+from . import runtime
+from .pixels import colour_statistics, squared, squared_array, standardise
+
+if TYPE_CHECKING:
+    import torch
+    from torch import Tensor
+
+__all__ = ["DEFAULT", "Backbone", "colour_statistics", "squared", "standardise"]
 
 DEFAULT = "vit_small_patch14_dinov2.lvd142m"
 # Part of the cache key. Raise it when a change to `load_photo` or `squared` changes any pixel.
 PIXELS_VERSION = 1
-
-
-def squared(image: Image.Image, size: int) -> Tensor:
-    """The whole photo squeezed into a square, as bytes of shape (3, size, size)."""
-    resized = image.resize((size, size), Image.Resampling.BICUBIC, reducing_gap=3.0)
-    return torch.from_numpy(np.array(resized)).permute(2, 0, 1)
-
-
-def standardise(pixels: Tensor, mean: Tensor, std: Tensor) -> Tensor:
-    """Take (N, 3, H, W) from 0-255 to 0-1, then centre and scale each colour by its own figures."""
-    return (pixels / 255 - mean[:, None, None]) / std[:, None, None]
+# Some networks lose much in int8, and nothing in their features shows it. So only these, whose
+# scores benchmarks/int8.py has compared, are quantised.
+SAFE_IN_INT8 = {(DEFAULT, 224), (DEFAULT, 112)}
+_GRAPH_MADE_BY = [f".backbone.{name}" for name in ("int8", "class_token", "exporting", "pixels")]
 
 
 class Backbone:
@@ -46,8 +45,27 @@ class Backbone:
         # The name also comes from saved files, and becomes part of a path and of an address.
         if not re.fullmatch(r"\w+\.[\w.-]+", self.name, re.ASCII):
             raise CourseError(f"{self.name!r} is not a timm model's name and tag, like {DEFAULT}.")
-        self.device = best_device()
-        self.dtype = inference_dtype(self.device)
+
+    @cached_property
+    def device(self) -> torch.device:
+        from ..system.device import best_device
+
+        return best_device()
+
+    @cached_property
+    def dtype(self) -> torch.dtype:
+        """That of `model`."""
+        from ..system.device import inference_dtype
+
+        return inference_dtype(self.device)
+
+    @cached_property
+    def in_int8(self) -> bool:
+        """Whether features come from ONNX Runtime in int8. Set it to False to have `model`'s."""
+        tuned = hasattr(self, "layers")  # each would need a graph of its own, kept for ever
+        if tuned or (self.name, self.size) not in SAFE_IN_INT8 or not runtime.INSTALLED:
+            return False
+        return machine.surely_on_the_cpu() or self.device.type == "cpu"
 
     @property
     def weights_part(self) -> str:
@@ -84,6 +102,9 @@ class Backbone:
 
     @cached_property
     def model(self) -> Any:
+        """The frozen timm model, on the device."""
+        import torch
+
         model = self.new_network()
         if self.dtype == torch.bfloat16:
             for layer in model.modules():
@@ -91,27 +112,73 @@ class Backbone:
                     layer.fused_attn = False
         return model.eval().requires_grad_(False).to(self.device, self.dtype)
 
+    @property
+    def graph_part(self) -> str:
+        """The part of the cache that holds the network in int8."""
+        return f"graphs/{digest(self.identity + code_digest(*_GRAPH_MADE_BY))}"
+
+    @cached_property
+    def graph(self) -> Path:
+        """The network in int8, as an ONNX file."""
+
+        def make() -> bytes:
+            import torch
+
+            from .int8 import quantised_graph
+
+            with torch.random.fork_rng([]):  # or a seeded program's first run would differ
+                network = self.new_network()
+            with stopwatch("Making the backbone quicker (once)"):
+                return quantised_graph(network, self.size)
+
+        return cached_file(self.graph_part, make, ".onnx")
+
     def inputs(self, pixels: Tensor) -> Tensor:
         """A batch of `squared` photos, as the model wants them."""
-        config = self.model.pretrained_cfg
-        mean, std = (torch.tensor(config[key]) for key in ("mean", "std"))
-        batch = standardise(pixels, mean, std).contiguous(memory_format=memory_format(self.device))
+        from ..system.device import memory_format
+
+        batch = standardise(pixels, *colour_statistics(self.model))
+        batch = batch.contiguous(memory_format=memory_format(self.device))
         return batch.to(self.device, self.dtype)
 
     def embed(self, pixels: Tensor) -> Tensor:
         """Features for a batch of `squared` photos."""
+        import torch
+
+        if self.in_int8 and len(pixels) and not pixels.requires_grad:
+            run = partial(runtime.run, runtime.session_for(self.graph))
+            return as_tensor(np.stack([*runtime.in_order(run, as_array(pixels), machine.cores())]))
         # A copy, since a ViT's answer is a view of all its patches, which are 257 times the size.
         return self.model(self.inputs(pixels)).to("cpu", torch.float32, copy=True)
 
     def embed_files(self, paths: Sequence[Path]) -> Generator[Tensor, None, None]:
         """Features for photo files, in order, a small batch at a time."""
+        with closing(self.arrays_for(paths)) as batches:
+            yield from map(as_tensor, batches)
 
-        def embed_batch(batch: Sequence[Path]) -> Tensor:
-            # `squared` starts by shrinking to three times its size, which a JPEG decoder does free.
-            photos = (load_photo(path, at_least=3 * self.size) for path in batch)
-            pixels = torch.stack([squared(photo, self.size) for photo in photos])
+    def arrays_for(self, paths: Sequence[Path]) -> Generator[np.ndarray, None, None]:
+        """`embed_files` in NumPy's arrays. In int8, that does not import torch."""
+        if not self.in_int8:
+            yield from self._through_torch(paths)
+            return
+        session = runtime.session_for(self.graph)
+        yield from runtime.in_order(
+            lambda path: runtime.run(session, self._pixels(path))[None], paths, machine.cores()
+        )
+
+    def _pixels(self, path: Path) -> np.ndarray:
+        # `squared` starts by shrinking to three times its size, which a JPEG decoder does free.
+        return squared_array(load_photo(path, at_least=3 * self.size), self.size)
+
+    def _through_torch(self, paths: Sequence[Path]) -> Generator[np.ndarray, None, None]:
+        import torch
+
+        from ..system import threads
+
+        def embed_batch(batch: Sequence[Path]) -> np.ndarray:
+            pixels = torch.stack([as_tensor(self._pixels(path)) for path in batch])
             with turn:
-                return self.embed(pixels)
+                return as_array(self.embed(pixels))
 
         _ = self.model  # loaded once, before the workers start
         threads.use_every_core()
@@ -121,11 +188,9 @@ class Backbone:
         # A batch for each core beats all cores on one batch, and overlaps the decoding too.
         workers = max(1, min(cores, len(batches)))
         torch.set_num_threads(cores // workers)
-        pool = ThreadPoolExecutor(workers)
         try:
-            yield from pool.map(embed_batch, batches)
+            yield from runtime.in_order(embed_batch, batches, workers)
         finally:
-            pool.shutdown(cancel_futures=True)
             torch.set_num_threads(cores)
 
     def _fetch_weights(self) -> bytes:
