@@ -7,6 +7,7 @@ from torch import Tensor
 
 from .angular import AngularLoss, safe_angle
 from .base import in_range
+from .fused import fused_margin_loss
 from .multiplicative import psi
 
 _RADIANS = "The unit is radians, not degrees: convert with math.radians."
@@ -54,6 +55,13 @@ class NormFace(AngularLoss):
 
     def lengths(self, embeddings: Tensor) -> float:
         return self.scale
+
+    def compute(self, embeddings: Tensor, labels: Tensor) -> Tensor:
+        if type(self).cosines is not AngularLoss.cosines:  # a subclass has cosines of its own
+            return super().compute(embeddings, labels)
+        scale, vectors = self.lengths(embeddings), self.weight.to(embeddings.dtype)
+        value, self.hits = fused_margin_loss(embeddings, vectors, labels, self.penalise, scale)
+        return value
 
 
 class CosFace(NormFace):

@@ -39,6 +39,9 @@ class Loss(nn.Module):
 class ClassLoss(Loss):
     """A loss that learns one vector for each class: the rows of `weight`."""
 
+    # Which of the last batch were named rightly, if `compute` learned that along the way.
+    hits: Tensor | None = None
+
     def __init__(self, n_classes: int, dim: int, vectors_per_class: int = 1) -> None:
         super().__init__()
         if n_classes < 2 or dim < 1:
@@ -46,6 +49,10 @@ class ClassLoss(Loss):
         self.n_classes = n_classes
         # Rows about one long, so that a learning rate suits every loss alike.
         self.weight = nn.Parameter(torch.randn(n_classes * vectors_per_class, dim) / math.sqrt(dim))
+
+    def forward(self, embeddings: Tensor, labels: Tensor) -> Tensor:
+        self.hits = None
+        return super().forward(embeddings, labels)
 
     def check(self, embeddings: Tensor, labels: Tensor) -> None:
         super().check(embeddings, labels)

@@ -5,8 +5,8 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from .additive import ArcFace
-from .angular import cosine_similarity, margin_loss
 from .base import in_range
+from .fused import fused_margin_loss
 
 
 def sampled_classes(labels: Tensor, tickets: Tensor, count: int) -> Tensor:
@@ -45,5 +45,5 @@ class PartialFC(ArcFace):
             return super().compute(embeddings, labels)
         kept = sampled_classes(labels, torch.rand(self.n_classes, device=labels.device), self.count)
         vectors = F.embedding(kept, self.weight, sparse=self.sparse).to(embeddings.dtype)
-        cosines = cosine_similarity(embeddings, vectors)
-        return margin_loss(cosines, renumbered(labels, kept), self.penalise, self.scale)
+        columns = renumbered(labels, kept)
+        return fused_margin_loss(embeddings, vectors, columns, self.penalise, self.scale)[0]

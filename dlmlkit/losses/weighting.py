@@ -3,12 +3,15 @@
 Each function takes a table of cosines with a row for each anchor, and masks of the same shape.
 """
 
+import math
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
 from .angular import cosine_similarity
 from .base import ClassLoss, in_range
+from .fused import SelfProduct
 from .pairs import PairLoss
 from .triplet import triplet_masks
 
@@ -18,13 +21,16 @@ _COSINE = "It is measured in cosines."
 def masked_logsumexp(values: Tensor, mask: Tensor) -> Tensor:
     """ln Σ exp over the marked entries of each row: a smooth maximum of them."""
     # Not −∞, which would put NaN on the way back through a row with nothing marked.
-    return values.where(mask, torch.finfo(values.dtype).min).logsumexp(dim=1)
+    marked = values.where(mask, torch.finfo(values.dtype).min)
+    top = marked.detach().amax(dim=1)
+    # In powers of 2, because torch's exp is ten times slower on the entries that it rounds to 0.
+    return top + marked.sub_(top[:, None]).div_(math.log(2)).exp2_().sum(dim=1).log()
 
 
 def supcon_loss(cosines: Tensor, positive: Tensor, negative: Tensor, temperature: float) -> Tensor:
     """For each anchor: the mean over its positives of −ln(that positive's probability)."""
-    logits = cosines / temperature
-    mean_positive = (logits * positive).sum(dim=1) / positive.sum(dim=1).clamp(min=1)
+    logits, is_positive = cosines / temperature, positive.to(cosines.dtype)
+    mean_positive = (logits * is_positive).sum(dim=1) / is_positive.sum(dim=1).clamp(min=1)
     return masked_logsumexp(logits, positive | negative) - mean_positive
 
 
@@ -56,14 +62,13 @@ def proxy_anchor_loss(cosines: Tensor, positive: Tensor, margin: float, scale: f
 
 
 def _pairs(embeddings: Tensor, labels: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-    directions = F.normalize(embeddings, dim=1)
     positive, negative = triplet_masks(labels)
-    return directions @ directions.T, positive, negative
+    return SelfProduct.apply(F.normalize(embeddings, dim=1)), positive, negative
 
 
 def _mean_over_anchors(costs: Tensor, positive: Tensor, negative: Tensor) -> Tensor:
     """A photo that lacks a positive or a negative has nothing to rank, so it is no anchor."""
-    is_anchor = positive.any(dim=1) & negative.any(dim=1)
+    is_anchor = positive.amax(dim=1) & negative.amax(dim=1)  # as `any`, but quicker
     return (costs * is_anchor).sum() / is_anchor.sum().clamp(min=1)
 
 

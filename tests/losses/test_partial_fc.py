@@ -65,7 +65,7 @@ def test_costs_match_worked_values():
     # One product on the way forward, and two on the way back.
     assert whole["multiplications (millions)"] == pytest.approx(3 * 32 * 2000 * 16 / 1e6)
     assert part["multiplications (millions)"] == pytest.approx(3 * 32 * 200 * 16 / 1e6)
-    # At the least: the probabilities, the unit class vectors and the gradient.
-    floor = (32 * 2000 + 2 * 2000 * 16) * 4 / 1e6
+    # At the least: the logits, the probabilities and the gradient.
+    floor = (2 * 32 * 2000 + 2000 * 16) * 4 / 1e6
     assert floor < whole["working memory (MB)"] < 3 * floor
     assert part["working memory (MB)"] < whole["working memory (MB)"] / 5
