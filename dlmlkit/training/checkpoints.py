@@ -15,6 +15,7 @@ from ..errors import CourseError
 from ..system.device import inference_dtype
 from ..system.storage import digest
 from .inputs import for_model
+from .optimiser import AdamW
 from .run import Run
 from .seeding import seeded
 
@@ -26,7 +27,7 @@ _PROBE_ROWS = 32
 def resumable(
     folder: saved.FilePath | None,
     run: Run,
-    optimiser: torch.optim.Optimizer,
+    optimiser: AdamW,
     train: Examples,
     val: Examples | None,
     augment: Callable[[Tensor], Tensor] | None,
@@ -80,15 +81,13 @@ def run_key(
 class Checkpoint:
     """One run's weights, optimiser and random state, in a file that is named after its key."""
 
-    def __init__(
-        self, folder: saved.FilePath, key: str, both: nn.Module, optimiser: torch.optim.Optimizer
-    ) -> None:
+    def __init__(self, folder: saved.FilePath, key: str, both: nn.Module, optimiser: AdamW) -> None:
         self.path = Path(folder).expanduser() / f"{key}.safetensors"
         self.both, self.optimiser = both, optimiser
 
     def save(self, facts: dict[str, Any]) -> None:
         tensors = {f"weights/{name}": value for name, value in self.both.state_dict().items()}
-        for number, state in self.optimiser.state_dict()["state"].items():
+        for number, state in self.optimiser.state.items():
             tensors |= {f"optimiser/{number}/{name}": value for name, value in state.items()}
         try:
             saved.write(
@@ -105,15 +104,11 @@ class Checkpoint:
             self.discard()
             return {}
         self.both.load_state_dict({k: tensors[f"weights/{k}"] for k in self.both.state_dict()})
-        parameters, state = list(self.both.parameters()), dict[int, dict[str, Tensor]]()
         for key, value in tensors.items():
             if key.startswith("optimiser/"):
                 _, number, name = key.split("/")
-                if value.shape == (weights := parameters[int(number)]).shape:
-                    # Fused AdamW needs these laid out like the weights, which may be channels-last.
-                    value = torch.empty_like(weights).copy_(value)
-                state.setdefault(int(number), {})[name] = value
-        self.optimiser.load_state_dict(self.optimiser.state_dict() | {"state": state})
+                # Copied, so that it is laid out like the weights, which may be channels-last.
+                self.optimiser.state_of(int(number))[name].copy_(value)
         torch.set_rng_state(tensors["random"])
         return facts
 

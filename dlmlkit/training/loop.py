@@ -10,11 +10,13 @@ from torch import Tensor, nn
 from ..data import Examples
 from ..errors import CourseError
 from ..losses import ClassLoss, Loss, PairLoss
+from ..losses.base import in_range
 from ..saved import FilePath
 from ..system.device import best_device
 from ..system.progress import progress_bar
 from .checkpoints import resumable
 from .inputs import as_examples, class_names, for_model
+from .optimiser import AdamW
 from .run import Run
 from .sampler import PKSampler
 from .seeding import seeded
@@ -45,13 +47,15 @@ def fit(
     """
     if epochs < 1 or batch_size < 1:
         raise ValueError("Training needs an epoch or more, and a batch size of one or more.")
+    in_range("lr", lr, 0)
+    in_range("weight_decay", weight_decay, 0)
     run = Run(model, loss, epochs, classes=class_names(train[1]))
     train, val = as_examples(train), val and as_examples(val, run.classes)
     # A small head on ready features is quicker where it is than after a trip to a GPU.
     on_pixels = train.x.ndim > 2
     device = best_device() if on_pixels else torch.device("cpu")
     both = nn.ModuleList([model, loss]).to(device)
-    optimiser = torch.optim.AdamW(both.parameters(), lr, weight_decay=weight_decay, fused=True)
+    optimiser = AdamW(both.parameters(), weight_decay)
     n_batches = math.ceil(len(train.x) / batch_size)
     batches_of = _batches(train.y, n_batches, batch_size, per_class, seed)
     options = epochs, batch_size, lr, weight_decay, per_class, seed
@@ -66,7 +70,6 @@ def fit(
             both.train()
             for step, rows in enumerate(batches_of(epoch), start=epoch * n_batches):
                 progress = step / (epochs * n_batches)
-                optimiser.param_groups[0]["lr"] = lr * (1 + math.cos(math.pi * progress)) / 2
                 loss.anneal(progress)
 
                 inputs = for_model(model, train.x[rows].to(device))
@@ -77,7 +80,7 @@ def fit(
 
                 optimiser.zero_grad()
                 value.backward()
-                optimiser.step()
+                optimiser.step(lr * (1 + math.cos(math.pi * progress)) / 2)
                 bar.update()
             both.eval()
 
@@ -122,7 +125,9 @@ class _Tally:
         report = self.loss.report if isinstance(self.loss, PairLoss) else {}
         self.reports.append({"loss": value.detach(), **report})
         if isinstance(self.loss, ClassLoss):
-            self.hits.append(self.loss.logits(embeddings).argmax(dim=1) == labels)
+            if (hits := self.loss.hits) is None:
+                hits = self.loss.logits(embeddings).argmax(dim=1) == labels
+            self.hits.append(hits)
 
     def means(self, epoch: int) -> dict[str, float]:
         steps = self.reports
