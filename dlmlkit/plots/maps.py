@@ -4,7 +4,9 @@ import textwrap
 from collections.abc import Sequence
 
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.backend_bases import RendererBase
 from matplotlib.text import Text
 from scipy.spatial import KDTree
 from torch import Tensor
@@ -40,29 +42,47 @@ def name_classes(
 
 def spread_apart(ax: Axes, names: list[Text], points: np.ndarray) -> None:
     """Move each name to the nearest spot that covers no other name and few dots."""
-    ax.figure.draw_without_rendering()  # type: ignore[union-attr]
-    frame, pixels = ax.get_window_extent(), ax.transData.transform(points)
-    turns = np.exp(1j * np.linspace(0, 2 * np.pi, 16, endpoint=False))
-    moves = np.r_[0, np.outer(np.arange(10, 130, 8), turns).ravel()]
-    # In pixels of distance. A cluster survives losing a dot, but a lone dot is the whole story.
-    prices = 6 + 120 / KDTree(pixels).query_ball_point(pixels, 8, return_length=True) ** 2
-    taken: list[tuple[np.ndarray, np.ndarray]] = []
-    for name in names:
-        home = ax.transData.transform(name.get_position())
-        half = np.array(name.get_window_extent().size) / 2 + 2.5
-        spots = home + np.c_[moves.real, moves.imag]
-        cost = np.abs(moves) + (np.abs(spots[:, None] - pixels) < half).all(axis=2) @ prices
-        cost += 1e4 * ((spots - half < frame.min) | (spots + half > frame.max)).any(axis=1)
-        for centre, other in taken:
-            cost += 1e5 * (np.abs(spots - centre) < half + other).all(axis=1)
-        spot = spots[cost.argmin()]
-        taken.append((spot, half))
-        start, end = ax.transData.inverted().transform([home, spot])
-        name.set_position(tuple(end))
-        name.set_in_layout(False)
-        line = {"color": GREY, "linewidth": 0.6, "scalex": False, "scaley": False}
-        ax.plot(*np.c_[start, end], **line)  # type: ignore[arg-type]
-        name.set_bbox({"facecolor": "white", "alpha": 0.7, "pad": 0.5, "linewidth": 0})
+    ax.add_artist(_Placer(ax, names, points))
+
+
+class _Placer(Artist):
+    """Moves the names as the figure is drawn, so that they also fit when a slide enlarges them."""
+
+    def __init__(self, ax: Axes, names: list[Text], points: np.ndarray) -> None:
+        super().__init__()
+        self.set(zorder=-1, in_layout=False)  # drawn before the names
+        self.ax, self.names, self.points = ax, names, points
+        self.homes = [name.get_position() for name in names]
+        self.leaders = [ax.plot([], [], color=GREY, lw=0.6, in_layout=False)[0] for _ in names]
+        for name in names:
+            name.set_in_layout(False)
+            name.set_bbox({"facecolor": "white", "alpha": 0.7, "pad": 0.5, "linewidth": 0})
+
+    def draw(self, renderer: RendererBase) -> None:
+        if not self.names:
+            return
+        to_pixels, frame = self.ax.transData, self.ax.get_window_extent(renderer)
+        pixels = to_pixels.transform(self.points)
+        letter = self.names[0].get_fontproperties().get_size_in_points()
+        unit = renderer.points_to_pixels(letter) / 11  # one pixel, beside the smallest text
+        turns = np.exp(1j * np.linspace(0, 2 * np.pi, 16, endpoint=False))
+        moves = np.r_[0, np.outer(np.arange(10, 130, 8), turns).ravel()]
+        # In units of distance. A cluster survives losing a dot, but a lone dot is the whole story.
+        crowds = KDTree(pixels).query_ball_point(pixels, 8 * unit, return_length=True)
+        prices = 6 + 120 / crowds**2
+        taken: list[tuple[np.ndarray, np.ndarray]] = []
+        for name, home, leader in zip(self.names, self.homes, self.leaders, strict=True):
+            half = np.array(name.get_window_extent(renderer).size) / 2 + 2.5 * unit
+            spots = to_pixels.transform(home) + unit * np.c_[moves.real, moves.imag]
+            across, up = (np.abs(spots[:, [i]] - pixels[:, i]) < half[i] for i in (0, 1))
+            cost = np.abs(moves) + (across & up) @ prices
+            cost += 1e4 * ((spots - half < frame.min) | (spots + half > frame.max)).any(axis=1)
+            for centre, other in taken:
+                cost += 1e5 * (np.abs(spots - centre) < half + other).all(axis=1)
+            taken.append((spots[cost.argmin()], half))
+            end = to_pixels.inverted().transform(taken[-1][0])
+            name.set_position(tuple(end))
+            leader.set_data(np.c_[home, end])
 
 
 def _wrapped(name: str) -> str:
