@@ -6,7 +6,6 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
-import seaborn as sns
 import torch.nn.functional as F
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -17,7 +16,7 @@ from .. import explain
 from ..breeds import BreedRanker
 from ..errors import CourseError
 from ..system.storage import write_atomically
-from .style import BLUE, DPI, GREY, INK, finish, panels
+from .style import BLUE, DPI, GREY, INK, despine, finish, panels
 
 Panel = Image.Image | tuple[Image.Image, Tensor]  # a photo, alone or under a heat map
 _SIDE = 224
@@ -53,7 +52,7 @@ def ranking(ax: Axes, cosines: Sequence[tuple[str, float]], threshold: float, to
     ax.axvline(threshold, color=INK, linestyle=":", linewidth=1, zorder=0)
     ax.text(threshold, len(names) - 1, " a known breed\n should reach\n this threshold", fontsize=8)
     ax.set(xlabel="cosine", xlim=(min(0, min(heights) - 0.03), 1.1), ylim=(len(names) - 0.4, -0.6))
-    sns.despine(ax=ax)
+    despine(ax)
 
 
 def breed_figure(

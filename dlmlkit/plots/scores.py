@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
-import seaborn as sns
 from matplotlib.axes import Axes
 from torch import Tensor
 
@@ -32,6 +31,8 @@ def histograms(
 
 def seed_dots(axes: Sequence[Axes], table: pd.DataFrame) -> None:
     """A panel for each column, a line for each name in the index, and a dot for each seed."""
+    import seaborn as sns  # slow, and most lessons need it late or never
+
     names = list(dict.fromkeys(table.index))
     for ax, column in zip(axes, table.columns, strict=True):
         palette = {name: loss_colour(name) for name in names}

@@ -7,9 +7,8 @@ import textwrap
 from collections.abc import Sequence
 from typing import Any
 
-import seaborn as sns
 from IPython.display import DisplayHandle, display
-from matplotlib import patheffects
+from matplotlib import patheffects, rcParams
 from matplotlib.axes import Axes
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
@@ -35,6 +34,19 @@ _LOSS_COLOURS = {
     "contrastive": "#44AA99", "triplet": "#AA4499",
     "supcon": INDIGO, "multi-similarity": GREEN, "circle": ORANGE, "proxy-anchor": "#8C510A",
 }  # fmt: skip
+# seaborn's "ticks" theme, written out because importing seaborn would delay every first figure.
+_THEME = {
+    "font.size": 10.2, "axes.labelsize": 10.2, "axes.titlesize": 11, "text.color": ".15",
+    "axes.labelcolor": ".15", "axes.edgecolor": ".15", "axes.linewidth": 1.25,
+    "axes.axisbelow": True, "axes.prop_cycle": f"cycler(color={list(PALETTE)})",
+    "legend.fontsize": 9.35, "legend.title_fontsize": 10.2, "legend.frameon": False,
+    "grid.color": ".8", "grid.linewidth": 1, "lines.solid_capstyle": "round",
+    "patch.edgecolor": "w", "patch.force_edgecolor": True,
+    "xtick.color": ".15", "xtick.labelsize": 9.35, "xtick.major.size": 6, "xtick.minor.size": 4,
+    "ytick.color": ".15", "ytick.labelsize": 9.35, "ytick.major.size": 6, "ytick.minor.size": 4,
+    "xtick.major.width": 1.25, "xtick.minor.width": 1,
+    "ytick.major.width": 1.25, "ytick.minor.width": 1,
+}  # fmt: skip
 _class_colours: dict[str, str] = {}
 _data_name = [""]
 
@@ -42,8 +54,7 @@ _data_name = [""]
 def use_style(data_name: str) -> None:
     """Set the style, and name this data on every figure."""
     family = [USUAL, japanese_font()]  # the second has the letters that the first lacks
-    fonts = {"font.family": family, "axes.titlesize": 11, "legend.frameon": False}
-    sns.set_theme("notebook", "ticks", list(PALETTE), font_scale=0.85, rc=fonts)
+    rcParams.update(_THEME | {"font.family": family})
     _data_name[0] = data_name
     _class_colours.clear()
 
@@ -76,7 +87,7 @@ def panels(
     """A figure and its axes. Unlike pyplot's, it shows only when it is passed to `show`."""
     figure = Figure(figsize=size, dpi=DPI, layout="constrained")
     axes = figure.subplots(rows, columns, **options)
-    sns.despine(figure)
+    despine(*figure.axes)
     return figure, axes
 
 
@@ -86,8 +97,13 @@ def mosaic(
     """Like `panels`, with the axes in a dictionary. A repeated name spans its cells."""
     figure = Figure(figsize=size, dpi=DPI, layout="constrained")
     axes = figure.subplot_mosaic(names, **options)  # type: ignore[arg-type]
-    sns.despine(figure)
+    despine(*figure.axes)
     return figure, axes
+
+
+def despine(*axes: Axes) -> None:
+    for ax in axes:
+        ax.spines[["top", "right"]].set_visible(False)
 
 
 def write_on(ax: Axes, x: float, y: float, text: str, **options: Any) -> Text:
