@@ -8,7 +8,6 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.backend_bases import RendererBase
 from matplotlib.text import Text
-from scipy.spatial import KDTree
 from torch import Tensor
 
 from .style import GREY, class_colour, write_on
@@ -59,6 +58,8 @@ class _Placer(Artist):
             name.set_bbox({"facecolor": "white", "alpha": 0.7, "pad": 0.5, "linewidth": 0})
 
     def draw(self, renderer: RendererBase) -> None:
+        from scipy.spatial import KDTree  # slow, and a lesson's first figure is seldom a map
+
         if not self.names:
             return
         to_pixels, frame = self.ax.transData, self.ax.get_window_extent(renderer)
