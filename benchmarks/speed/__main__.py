@@ -6,7 +6,7 @@ With words, only the rows whose names hold one of them are run.
 
 import sys
 
-from . import commands, maps, photos, steps
+from . import commands, first_figure, maps, photos, steps, training
 from .timing import Result, measure
 
 
@@ -21,7 +21,8 @@ def cells(result: Result | None) -> list[str]:
 if __name__ == "__main__":
     print("| work | beside | ours | MB | theirs | MB | times as fast |")
     print("|:--|:--|--:|--:|--:|--:|--:|")
-    for row in [*photos.ROWS, *steps.ROWS, *maps.ROWS, *commands.ROWS]:
+    parts = photos, training, steps, maps, commands, first_figure
+    for row in (row for part in parts for row in part.ROWS):
         if not sys.argv[1:] or any(word.lower() in row.work.lower() for word in sys.argv[1:]):
             ours, theirs, *_ = *measure(row), None
             ratio = f"**{theirs.seconds / ours.seconds:.2f}**" if theirs else ""

@@ -17,6 +17,12 @@ PEER_LOSSES = {
     "SphereFace": "SphereFaceLoss",
     "LSoftmax": "LargeMarginSoftmaxLoss",
 }
+# The peer's name for each, and our defaults, which both sides are given.
+WEIGHTING = {
+    "SupCon": ("SupConLoss", (0.1,)),
+    "MultiSimilarity": ("MultiSimilarityLoss", (2, 50, 0.7)),
+    "Circle": ("CircleLoss", (0.25, 30)),
+}
 
 
 def clusters(count: int, classes: int = 37, dim: int = 128) -> tuple[Tensor, Tensor]:
@@ -60,6 +66,17 @@ def peer_triplets(mining: str, batch: int) -> Result:
     loss = TripletMarginLoss(0.2, distance=squared, reducer=reducers.MeanReducer())
     miner = miners.TripletMarginMiner(0.2, mining, distance=squared)
     return step(loss if mining == "all" else lambda x, y: loss(x, y, miner(x, y)), [], batch)
+
+
+def our_weighting(name: str) -> Result:
+    return step(getattr(losses, name)(*WEIGHTING[name][1]), [], 512, 128)
+
+
+def peer_weighting(name: str) -> Result:
+    from pytorch_metric_learning import losses as peer
+
+    kind, settings = WEIGHTING[name]
+    return step(getattr(peer, kind)(*settings), [], 512, 128)
 
 
 def our_retrieval(count: int) -> Result:
@@ -106,6 +123,7 @@ ROWS = [
         )
         for name in ("ArcFace", "CosFace")
     ),
+    *(beside_peer(f"{name}, batch 512", our_weighting, peer_weighting, name) for name in WEIGHTING),
     beside_peer("Triplet, semi-hard, batch 512", our_triplets, peer_triplets, "semihard", 512),
     beside_peer("Triplet, all, batch 512", our_triplets, peer_triplets, "all", 512),
     Row("Triplet, semi-hard, batch 4,096", partial(our_triplets, "semihard", 4096)),
