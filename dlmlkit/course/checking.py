@@ -1,16 +1,22 @@
 """Check a learner's answer, and train with it if it is right."""
 
+import copy
 import inspect
 import textwrap
 from contextlib import suppress
 from pathlib import Path
 
+import torch
+
 from ..errors import CourseError
 from .exercise import Exercise, Function
 from .exercises import EXERCISES
 from .overview import kept_answer, tick
+from .pace import burden
 from .page import say
+from .results import kind
 from .screen import FAIL, PASS, WAITING, attended, running_code
+from .stand_in import StandIn
 
 
 def check(answer: Function) -> None:
@@ -31,21 +37,43 @@ def check(answer: Function) -> None:
         say(f"{FAIL} **Not yet.** {fault}", exercise=name, passed=False)
     else:
         tick(name, _code_of(answer))
-        say(f"{PASS} **`{name}` passes.**", exercise=name, passed=True)
+        text = f"{PASS} **`{name}` passes.**{_remark(exercise, answer)}"
+        say(text, exercise=name, passed=True)
 
 
 def use(answer: Function) -> Function:
-    """The learner's function if it passes its check, and the package's if it does not."""
-    exercise = _exercise(answer)
+    """The learner's function if it passes its check, and the package's if it does not.
+
+    Either way it takes the stub's arguments on any device, and returns the type that it promises.
+    """
+    name, exercise = answer.__name__, _exercise(answer)
     try:
         passed = exercise.fault(answer) is None
     except NotImplementedError:
         passed = False
-    if passed:
-        say(f"Using **your** `{answer.__name__}`.")
+    if not passed:
+        say(f"Using the course's `{name}` until yours passes.")
+    elif reason := _burden(exercise, answer):
+        say(f"Using the course's `{name}`. Yours is right, but {reason}.")
     else:
-        say(f"Using the course's `{answer.__name__}` until yours passes.")
-    return answer if passed else exercise.solution
+        say(f"Using **your** `{name}`.")
+        return StandIn(exercise, answer)
+    return exercise.solution
+
+
+def _burden(exercise: Exercise, answer: Function) -> str | None:
+    return burden(answer, exercise.largest) if exercise.largest else None
+
+
+def _remark(exercise: Exercise, answer: Function) -> str:
+    """What a learner should know about an answer that is right."""
+    if reason := _burden(exercise, answer):
+        return f" But {reason}. So the lesson will use the course's: the hints show how it works."
+    with torch.random.fork_rng(devices=[]):
+        given, promised = kind(answer(*copy.deepcopy(exercise.cases[0]))), kind(exercise.sample)
+    if given == promised:
+        return ""
+    return f" It returns {given} where the lesson needs {promised}, so the lesson will convert it."
 
 
 def _code_of(answer: Function) -> str:

@@ -5,11 +5,11 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from dlmlkit import losses, metrics
-from dlmlkit.course.exercise import Exercise, noise, values
+from dlmlkit.course.exercise import Exercise, Size, noise, values
 
 
 def _sums(embeddings: Tensor, labels: Tensor) -> Tensor:
-    return F.one_hot(labels).double().T @ embeddings
+    return F.one_hot(labels).float().T @ embeddings
 
 
 def _means(embeddings: Tensor, labels: Tensor) -> Tensor:
@@ -47,6 +47,8 @@ EXERCISES = [
             "`F.normalize(a, dim=1)` divides each row of `a` by its length.",
             "`a @ b.T` holds the dot product of every row of `a` with every row of `b`.",
         ],
+        trains=(),
+        largest=Size(lambda n: (noise(n, 384), noise(n, 384)), rows=3000, power=2),
     ),
     Exercise(
         metrics.nearest_others,
@@ -54,6 +56,7 @@ EXERCISES = [
             (values((1, 0.2, 0.7, -0.3), (0.7, 0.9, 1, 0.1)), torch.tensor([0, 2]), 2),
             (values((1, 1, 0.3, 0.5), (1, 1, 0.3, 0.5)), torch.tensor([0, 1]), 2),
             (values((-0.2, 1, -0.6, -0.4)), torch.tensor([1]), 2),
+            (values((-0.9, 1, -0.8, -0.99)), torch.tensor([1]), 3),
         ],
         mistakes={
             "Each photo found itself. Rule out column `queries[row]` in each row.": (
@@ -84,13 +87,14 @@ EXERCISES = [
             "`similarity.scatter(1, queries[:, None], value)` is a copy with `value` written at "
             "column `queries[row]` of each row. Then use `.topk(k, dim=1).indices`.",
         ],
-        trains=False,
+        trains=(),
+        largest=Size(lambda n: (noise(n, n), torch.arange(n), 5), rows=3000, power=2),
     ),
     Exercise(
         metrics.class_centres,
         cases=[
             (values((10, 0), (0, 1), (0, -3)), torch.tensor([0, 0, 1])),
-            (noise(7, 3), torch.tensor([2, 0, 1, 1, 0, 2, 2])),
+            (noise(7, 4), torch.tensor([2, 0, 1, 1, 0, 2, 2])),
         ],
         mistakes={
             "Long vectors are outvoting short ones. Normalise before you average, too.": (
@@ -106,6 +110,7 @@ EXERCISES = [
             "`directions[labels == j].mean(dim=0)` is the mean of class `j`, and `torch.stack` "
             "makes a matrix from a list of rows. A loop over the classes is fine.",
         ],
-        trains=False,
+        trains=(),
+        largest=Size(lambda n: (noise(n, 384), torch.arange(n) % 37), rows=3000),
     ),
 ]

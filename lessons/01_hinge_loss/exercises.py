@@ -48,6 +48,7 @@ _MANY_CLASSES = [
     (values((1.0, 0.5, 0.8), (-1.0, 3.0, 0.0)), torch.tensor([0, 1]), 1.0),
     (2 * noise(7, 4), torch.tensor([3, 0, 1, 1, 2, 0, 3]), 0.4),
     (noise(3, 5, seed=1) - 4, torch.tensor([4, 0, 2]), 2.0),  # every logit is negative
+    (noise(1, 4, seed=2), torch.tensor([1]), 1.5),  # one photo, and none of the last class
 ]
 
 EXERCISES = [
@@ -85,6 +86,7 @@ EXERCISES = [
             "`signs * scores` is every photo's lead at once.",
             "`F.relu(u)` is max(0, u) for each entry of `u`. Finish with `.mean()`.",
         ],
+        trains=("scores",),
     ),
     Exercise(
         losses.weston_watkins,
@@ -105,6 +107,7 @@ EXERCISES = [
             "Add the margin and apply `F.relu`. Then `.scatter(1, labels[:, None], 0.0)` gives a "
             "copy with the right class's column at zero. Sum each row, and take the mean.",
         ],
+        trains=("logits",),
     ),
     Exercise(
         losses.crammer_singer,
@@ -124,5 +127,6 @@ EXERCISES = [
             "The strongest rival is the one with the largest charge.",
             "Start from Weston-Watkins, and take `.amax(dim=1)` in place of the sum of each row.",
         ],
+        trains=("logits",),
     ),
 ]

@@ -9,7 +9,7 @@ from dlmlkit.course.exercise import Exercise, Function, noise, values
 
 
 def _large_logits(softmax_loss: Function) -> str | None:
-    loss = softmax_loss(values((1000.0, 0.0), (0.0, 1000.0)).float(), torch.tensor([0, 0]))
+    loss = softmax_loss(values((1000.0, 0.0), (0.0, 1000.0)), torch.tensor([0, 0]))
     if not abs(float(loss) - 500) < 0.01:
         return (
             "Right for small logits, but not for a logit of 1000: its `exp` overflows, and its "
@@ -37,6 +37,7 @@ def _counts(labels: Tensor, centres: Tensor) -> Tensor:
 
 _LOGITS = values((2.0, 1.0, -1.0), (0.0, 0.5, 1.0)), torch.tensor([0, 1])
 _MORE_LOGITS = 3 * noise(5, 4), torch.tensor([3, 0, 1, 1, 2])
+_ONE_PHOTO = noise(1, 4, seed=2), torch.tensor([1])  # and none of the last class
 _POINTS = values((1, 0), (3, 2), (0, 4)), torch.tensor([0, 0, 1]), values((1, 1), (0, 1))
 # Classes 1 and 4 have no member in this batch.
 _MORE_POINTS = noise(6, 3), torch.tensor([2, 0, 3, 2, 2, 0]), noise(5, 3, seed=1)
@@ -44,7 +45,7 @@ _MORE_POINTS = noise(6, 3), torch.tensor([2, 0, 3, 2, 2, 0]), noise(5, 3, seed=1
 EXERCISES = [
     Exercise(
         losses.softmax_loss,
-        cases=[_LOGITS, _MORE_LOGITS],
+        cases=[_LOGITS, _MORE_LOGITS, _ONE_PHOTO],
         mistakes={
             "The sign is reversed. The logarithm of a probability is negative, and the loss is "
             "minus that.": lambda z, y: -F.cross_entropy(z, y),
@@ -73,6 +74,7 @@ EXERCISES = [
             "the mean.",
         ],
         probe=_large_logits,
+        trains=("logits",),
     ),
     Exercise(
         losses.centre_penalty,
@@ -96,6 +98,7 @@ EXERCISES = [
             "`centres[labels]` has one row for each photo: the centre of its own class.",
             "Subtract that from `embeddings`, square, and sum along `dim=1`. Halve the mean.",
         ],
+        trains=("embeddings",),
     ),
     Exercise(
         losses.moved_centres,
@@ -127,10 +130,11 @@ EXERCISES = [
             "With no loop: `torch.zeros_like(centres).index_add(0, labels, rows)` sums `rows` by "
             "class, and `torch.bincount(labels, minlength=len(centres))` counts the members.",
         ],
+        trains=(),
     ),
     Exercise(
         losses.soft_margin_loss,
-        cases=[(*_LOGITS, 0.5), (*_MORE_LOGITS, 2.0)],
+        cases=[(*_LOGITS, 0.5), (*_MORE_LOGITS, 2.0), (*_ONE_PHOTO, 1.0)],
         mistakes={
             "This is plain softmax. Did you take the margin off every class? That cancels out, so "
             "take it off the right class alone.": lambda z, y, m: F.cross_entropy(z, y),
@@ -151,5 +155,6 @@ EXERCISES = [
             "`F.one_hot(labels, logits.shape[1])` is 1 in each row's right class, and 0 elsewhere.",
             "Take `margin` times that off the logits, and pass the result to `F.cross_entropy`.",
         ],
+        trains=("logits",),
     ),
 ]

@@ -19,8 +19,12 @@ def _at_closest_point(rate: Tensor, far: Tensor, tar: Tensor) -> Tensor:
     return rate[(far + tar - 1).abs().argmin()]
 
 
+def _roc(far: tuple, tar: tuple) -> tuple[Tensor, ...]:
+    return tuple(torch.tensor([far, tar], dtype=torch.float64))
+
+
 _FEW = values((1, 0, 1, 1), (0, 1, 0, 1), (0, 0, 1, 0))
-_MANY = (noise(6, 8) > 0).double()
+_MANY = (noise(6, 8) > 0).float()
 _SEARCHES = [(_FEW, torch.tensor([3, 2, 3])), (_MANY, torch.tensor([5, 3, 7, 4, 6, 2]))]
 _ONE_EACH = "This is the mean over the queries. Return one score for each, and average later."
 _STOP_AT_R = "You counted hits beyond rank R. Each query stops at its own R."
@@ -50,7 +54,7 @@ EXERCISES = [
             "`hits[:, :k]` is every query's first k results.",
             "The largest value in a row of 0s and 1s is 1 if any of them is: `.amax(dim=1)`.",
         ],
-        trains=False,
+        trains=(),
     ),
     Exercise(
         metrics.r_precision,
@@ -76,7 +80,7 @@ EXERCISES = [
             "`ranks <= r[:, None]` is true for each query's first R results. Multiply `hits` by "
             "it, sum each row, and divide by `r`.",
         ],
-        trains=False,
+        trains=(),
     ),
     Exercise(
         metrics.map_at_r,
@@ -99,14 +103,16 @@ EXERCISES = [
             "Multiply the precisions by `hits` and by `ranks <= r[:, None]`. Then sum each row, "
             "and divide by `r`.",
         ],
-        trains=False,
+        trains=(),
     ),
     Exercise(
         metrics.equal_error_rate,
         cases=[
-            (values(0, 0.1, 0.5, 1), values(0, 0.7, 0.9, 1)),
-            (values(0, 0, 0.25, 0.25, 1), values(0, 0.5, 0.5, 0.9, 1)),
-            (values(0, 0.05, 0.3, 0.6, 1), values(0, 0.4, 0.8, 0.95, 1)),
+            _roc((0, 0.1, 0.5, 1), (0, 0.7, 0.9, 1)),
+            _roc((0, 0, 0.25, 0.25, 1), (0, 0.5, 0.5, 0.9, 1)),
+            _roc((0, 0.05, 0.3, 0.6, 1), (0, 0.4, 0.8, 0.95, 1)),
+            _roc((0, 0.1, 0.15, 0.2, 0.7, 1), (0, 0.2, 0.3, 0.6, 0.9, 1)),
+            _roc((0, 0.4, 1), (0, 0.9, 1)),
         ],
         mistakes={
             "You took the point nearest to the crossing. Go along the line between the points on "
@@ -126,6 +132,6 @@ EXERCISES = [
             "If the gap goes from `a` to `b`, it is zero at a share `-a / (b - a)` of the way. "
             "Go the same share of the way between the two FARs.",
         ],
-        trains=False,
+        trains=(),
     ),
 ]

@@ -25,7 +25,11 @@ EXERCISES = [
     Exercise(
         losses.psi,
         # No angle is on a join, where rounding would decide which half-wave it is in.
-        cases=[(degrees(0, 30, 60, 105, 150), 4), (degrees(10, 50, 100, 130, 175), 3)],
+        cases=[
+            (degrees(0, 30, 60, 105, 150), 4),
+            (degrees(10, 50, 100, 130, 175), 3),
+            (degrees(20, 100, 170)[:, None], 2),
+        ],
         mistakes={
             "This is plain cos(mθ), which rises again after π/m. Flip and lower the half-waves.": (
                 lambda theta, m: _wave(theta, m, 0, 0)
@@ -55,12 +59,14 @@ EXERCISES = [
             "no loop.",
             "`(-1) ** k` is 1 where k is even and −1 where it is odd. So is `1 - 2 * (k % 2)`.",
         ],
+        trains=("theta",),
     ),
     Exercise(
         losses.blend,
         cases=[
             (values(1, 0.5, 0), values(1, -1.5, -3), 5.0),
             (noise(2, 3), noise(2, 3, seed=1), 0.25),
+            (noise(3, 1), noise(3, 1, seed=1), 0.0),
         ],
         mistakes={
             "The weights are swapped. λ goes with the plain cosine, so a large λ is gentle.": (
@@ -83,6 +89,7 @@ EXERCISES = [
             "Two checks: λ = 0 should give `penalised`, and a huge λ should give nearly `plain`.",
             "Add `lam * plain` to `penalised`, then divide by the number of parts.",
         ],
+        trains=("plain", "penalised"),
     ),
     Exercise(
         losses.annealed_lambda,
@@ -103,5 +110,6 @@ EXERCISES = [
             "To go from a to b by equal ratios, take `a * (b / a) ** progress`.",
             "Here a is `1 + start` and b is `1 + end`. That gives 1 + λ, and you want λ.",
         ],
+        trains=(),
     ),
 ]

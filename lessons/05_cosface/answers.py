@@ -1,5 +1,6 @@
 """Answers to lesson 05 as learners write them, for tests/lessons/test_exercises.py."""
 
+import numpy as np
 import torch
 
 
@@ -24,5 +25,16 @@ RIGHT = [
     ("loss_floor", lambda c, s: -best_chance(c, s).log()),
     ("least_scale", by_bisection),
     ("cosface_target", lambda c, m: c.sub(m)),
+    ("loss_floor", lambda c, s: np.logaddexp(s, np.log(c - 1) - s / (c - 1)) - s),
+    ("least_scale", lambda c, p: (1 - 1 / c) * (np.log(c - 1) + np.log(p) - np.log1p(-p))),
+    ("cosface_target", lambda c, m: c - torch.full(c.shape, m)),
 ]
-WRONG = []
+WRONG = [
+    ("loss_floor", lambda c, s: torch.log(1 + torch.exp(-s)), "`torch.exp` takes only tensors"),
+    ("loss_floor", lambda c, s: (-s).exp(), "`.exp` on a plain number"),
+]
+RANDOM = {
+    "loss_floor": lambda r: (r.whole(2, 100), r.real(0.1, 10)),
+    "least_scale": lambda r: (r.c, r.real(1 / r.c, 0.999)),
+    "cosface_target": lambda r: (r.cosines(r.n, r.c), r.real(0, 1)),
+}

@@ -50,10 +50,16 @@ EXERCISES = [
             "The target's logit is s, and each rival's is −s/(C − 1). Softmax gives the target "
             "`exp(target) / (exp(target) + (C - 1) * exp(rival))`.",
         ],
+        trains=(),
     ),
     Exercise(
         losses.least_scale,
-        cases=[(3, 0.8), (2, 0.9), (37, 0.99)],
+        cases=[
+            (3, 0.8),
+            (2, 0.9),
+            (37, 0.99),
+            (5, 0.37),
+        ],
         mistakes={
             "This is the lead in logits, which is s·C/(C − 1). One more step gives s.": (
                 lambda c, p: _lead(c - 1, p)
@@ -75,6 +81,7 @@ EXERCISES = [
             "Turn both sides upside down and take away 1: (1 − P)/P = (C − 1)·exp(−s·C/(C − 1)).",
             "So exp(s·C/(C − 1)) = (C − 1)·P/(1 − P). Take logarithms, and multiply by (C − 1)/C.",
         ],
+        trains=(),
     ),
     Exercise(
         losses.cosface_target,
@@ -102,5 +109,6 @@ EXERCISES = [
             "You need no angle, no `acos` and no cases.",
             "The target should look worse than it is, by exactly `margin`.",
         ],
+        trains=("cosine",),
     ),
 ]

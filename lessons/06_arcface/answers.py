@@ -2,6 +2,7 @@
 
 import math
 
+import numpy as np
 import torch
 import torch.nn.functional as F
 
@@ -26,11 +27,29 @@ def no_grad_margin(c, y, penalise, s):
     return F.cross_entropy(s * (c + (replaced(c, y, penalise) - c).detach()), y)
 
 
+def dropped(c):
+    c.clamp(-1 + 1e-7, 1 - 1e-7)
+    return c.acos()
+
+
+def filled(t, m):
+    result, near = torch.zeros(t.shape), t + m <= math.pi
+    result[near], result[~near] = (t[near] + m).cos(), t[~near].cos() - m * np.sin(m)
+    return result
+
+
+def by_one_hot(c, y, penalise, s):
+    is_target = F.one_hot(y, c.shape[1]).float()
+    return F.cross_entropy(s * (is_target * penalise(c) + (1 - is_target) * c), is_target)
+
+
 RIGHT = [
     ("safe_angle", lambda c: c.clamp(-1 + 1e-7, 1 - 1e-7).acos()),
     ("safe_angle", lambda c: c.clamp(-0.99999, 0.99999).acos()),
     ("arcface_target", lambda t, m: guarded(t, m, t.cos() * math.cos(m) - t.sin() * math.sin(m))),
     ("margin_loss", lambda c, y, p, s: F.cross_entropy(s * replaced(c, y, p), y)),
+    ("arcface_target", filled),
+    ("margin_loss", by_one_hot),
 ]
 WRONG = [
     ("safe_angle", torch.acos, "NaN"),
@@ -41,4 +60,12 @@ WRONG = [
     ("margin_loss", no_grad_margin, "gradient is not"),
     ("margin_loss", in_place, "in place"),
     ("margin_loss", lambda c, y, p, s: None, "return missing"),
+    ("safe_angle", dropped, "`clamp`, and its result is never used"),
+    ("arcface_target", lambda t, m: t.cos() - m * torch.sin(m), "`torch.sin` takes only tensors"),
+    ("arcface_target", lambda t, m: math.cos(t + m), "`torch.cos`"),
 ]
+RANDOM = {
+    "safe_angle": lambda r: (r.cosines(r.n, r.c),),
+    "arcface_target": lambda r: (math.pi * torch.rand(r.n, r.c), r.real(0, 1)),
+    "margin_loss": lambda r: (r.cosines(r.n, r.c), r.labels, lambda c: c**3 - 0.3, r.real(1, 64)),
+}

@@ -56,10 +56,15 @@ EXERCISES = [
             "Clamp to `-1 + eps` and `1 - eps` with `eps = 1e-7`, then call `torch.acos`.",
         ],
         probe=_edges,
+        trains=("cosine",),
     ),
     Exercise(
         losses.arcface_target,
-        cases=[(degrees(20, 90, 160, 180), 0.5), (degrees(5, 60, 150, 165, 175), 0.3)],
+        cases=[
+            (degrees(20, 90, 160, 180), 0.5),
+            (degrees(5, 60, 150, 165, 175), 0.3),
+            (degrees(40, 170)[:, None], 0.4),
+        ],
         mistakes={
             "Right up to θ = π − m, but beyond it your curve rises again. Switch to the second "
             "piece where θ + m passes π.": (lambda theta, margin: torch.cos(theta + margin)),
@@ -88,12 +93,14 @@ EXERCISES = [
             "The condition is `theta + margin <= math.pi`. The margin is a plain number, so its "
             "sine is `math.sin(margin)`.",
         ],
+        trains=("theta",),
     ),
     Exercise(
         losses.margin_loss,
         cases=[
             (values((0.8, 0.6, -0.2), (0.1, 0.7, 0.5)), torch.tensor([0, 2]), _halve, 4.0),
             (noise(5, 4).tanh(), torch.tensor([3, 0, 1, 1, 2]), _halve, 16.0),
+            (noise(1, 4, seed=2).tanh(), torch.tensor([1]), _halve, 8.0),  # none of the last class
         ],
         mistakes={
             "You added the margin to every class, not just the target.": (
@@ -133,5 +140,6 @@ EXERCISES = [
             "`cosines.scatter(1, column, new)` is a copy with the targets replaced by `new`. "
             "Multiply that by `scale`, and pass it to `F.cross_entropy` with the labels.",
         ],
+        trains=("cosines",),
     ),
 ]

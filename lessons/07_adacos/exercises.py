@@ -23,7 +23,6 @@ def _rival_terms(cosines: Tensor, labels: Tensor, scale: float) -> Tensor:
     return (scale * cosines).exp().scatter(1, labels[:, None], 0)
 
 
-# No gradient flows through the scale, so these are checked by value alone.
 EXERCISES = [
     Exercise(
         losses.fixed_scale,
@@ -49,13 +48,14 @@ EXERCISES = [
             "Solve s·cos 45° = ln(C − 1) for s.",
             "1 / cos 45° is `math.sqrt(2)`, and ln is `math.log`.",
         ],
-        trains=False,
+        trains=(),
     ),
     Exercise(
         losses.log_rival_mass,
         cases=[
             (values((0.8, 0.5, 0), (0, -0.5, 0.9)), torch.tensor([0, 2]), 2.0),
             (noise(5, 4).tanh(), torch.tensor([3, 0, 1, 1, 2]), 5.0),
+            (noise(1, 4, seed=2).tanh(), torch.tensor([1]), 3.0),  # none of the last class
         ],
         mistakes={
             "You counted the target among its own rivals. Leave it out.": (
@@ -87,7 +87,7 @@ EXERCISES = [
             "same as taking `math.log(N)` off its logarithm.",
         ],
         probe=_overflow,
-        trains=False,
+        trains=(),
     ),
     Exercise(
         losses.dynamic_scale,
@@ -118,6 +118,6 @@ EXERCISES = [
             "`target_angles.median()` is the middle angle.",
             "`.clamp(max=math.pi / 4)` caps it. Divide `log_mass` by the cosine of that.",
         ],
-        trains=False,
+        trains=(),
     ),
 ]

@@ -5,7 +5,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from dlmlkit import losses, metrics
-from dlmlkit.course.exercise import Exercise, Function, noise, values
+from dlmlkit.course.exercise import Exercise, Function, Size, noise, values
 
 
 def _halved_mean(same: Tensor, pull: Tensor, push: Tensor) -> Tensor:
@@ -52,6 +52,8 @@ EXERCISES = [
             "`a[:, None] - b` has shape (N, M, d): every row of `a` minus every row of `b`.",
             "Take `.abs()` of that. Then `@ alpha` weights the last dimension and sums over it.",
         ],
+        trains=("a", "b", "alpha", "bias"),
+        largest=Size(lambda n: (noise(n, 128), noise(n, 128), noise(128), noise()), 128, 2),
     ),
     Exercise(
         losses.balanced_pair_loss,
@@ -62,7 +64,7 @@ EXERCISES = [
         mistakes={
             "This is the plain mean, in which the many different pairs outvote the same ones. "
             "Average each kind on its own.": (
-                lambda logits, same: F.binary_cross_entropy_with_logits(logits, same.double())
+                lambda logits, same: F.binary_cross_entropy_with_logits(logits, same.float())
             ),
             "The labels are reversed. A same pair should have a high logit.": (
                 lambda logits, same: losses.balanced_pair_loss(logits, ~same)
@@ -83,12 +85,15 @@ EXERCISES = [
             "`costs[same]` are the costs of the same pairs, and `costs[~same]` are the others.",
         ],
         probe=_confident_mistakes,
+        trains=("logits",),
     ),
     Exercise(
         losses.contrastive_loss,
         cases=[
             (values(0.2, 0.5, 1.3), torch.tensor([True, False, False]), 1.0),
             (2 * noise(8).abs(), torch.arange(8) % 3 == 0, 1.5),
+            (values(0.4), torch.tensor([True]), 0.5),  # the figure asks about one pair at a time
+            (values(0.4), torch.tensor([False]), 0.5),
         ],
         mistakes={
             "The labels are reversed: you push the same pairs and pull the different ones.": (
@@ -110,6 +115,7 @@ EXERCISES = [
             "`F.relu(margin - distances)` is how far each pair falls short of the margin.",
             "`torch.where(same, a, b)` takes `a` for the same pairs and `b` for the others.",
         ],
+        trains=("distances",),
     ),
     Exercise(
         metrics.best_class,
@@ -137,6 +143,6 @@ EXERCISES = [
             "`scores.reshape(len(scores), -1, shots)` has shape (queries, classes, shots).",
             "Take the mean over the last dimension, then `argmax` over the classes.",
         ],
-        trains=False,
+        trains=(),
     ),
 ]

@@ -5,10 +5,12 @@ from itertools import product
 
 import numpy as np
 import torch
+import torch.nn.functional as F
 from torch import nn
 from torch.utils.data import DataLoader, TensorDataset
 
 from dlmlkit import training
+from dlmlkit.losses import Triplet
 
 
 def masks(labels, *rules):
@@ -55,6 +57,17 @@ def with_a_loader(inputs, labels, loss, classes, per_class, epochs):
     return head.weight
 
 
+def by_hand(inputs, labels, loss, classes, per_class, epochs):
+    weight = nn.Parameter(torch.eye(inputs.shape[1]))
+    optimiser = torch.optim.Adam([weight], lr=1e-3)
+    sampler = training.PKSampler(labels, classes=classes, per_class=per_class)
+    for rows in [rows for _ in range(epochs) for rows in sampler]:
+        embeddings = torch.einsum("nd,ed->ne", inputs[rows], weight)
+        (weight.grad,) = torch.autograd.grad(loss(embeddings, labels[rows]), weight)
+        optimiser.step()
+    return weight.data
+
+
 def both(d, p, n, far):
     return torch.stack([d.where(p, -1).argmax(1), d.where(n, far).argmin(1)])
 
@@ -69,11 +82,29 @@ RIGHT = [
     ("spread", lambda x: np.sqrt(unit(x).numpy().var(0).sum())),
     ("semi_hard", one_by_one),
     ("train_on_pk_batches", with_a_loader),
+    ("train_on_pk_batches", by_hand),
+    ("triplet_loss", lambda p, n, m: F.margin_ranking_loss(n, p, torch.ones(len(p)), m)),
+    ("triplet_masks", lambda y: tuple(masks(y, classmate, stranger))),
+    ("triplet_masks", lambda y: masks(y, classmate, stranger).float()),
+    ("triplet_masks", lambda y: masks(y, classmate, stranger).tolist()),
+    ("hardest", lambda d, p, n: both(d, p, n, 5).float()),
+    ("semi_hard", lambda *inputs: one_by_one(*inputs).numpy().astype(float)),
 ]
 WRONG = [
-    ("triplet_masks", lambda y: masks(y, classmate, stranger).float(), "boolean"),
-    ("triplet_masks", lambda y: masks(y, classmate, stranger).tolist(), "boolean tensor"),
-    ("hardest", lambda d, p, n: both(d, p, n, 5).float(), "whole numbers"),
     ("hardest", lambda d, p, n: both(d, p, n, 3), "too small"),
-    ("semi_hard", lambda *inputs: one_by_one(*inputs).float(), "boolean"),
 ]
+RANDOM = {
+    "triplet_loss": lambda r: (4 * torch.rand(r.n), 4 * torch.rand(r.n), r.real(0, 1)),
+    "triplet_masks": lambda r: (r.labels,),
+    "hardest": lambda r: (2 - 2 * r.batch[0], *r.batch[1:]),
+    "semi_hard": lambda r: (2 - 2 * r.batch[0], *r.batch[1:], r.real(0.1, 2)),
+    "train_on_pk_batches": lambda r: (
+        torch.randn(4 * r.c, r.d),
+        torch.arange(4 * r.c) % r.c,
+        Triplet(1.0, "all"),
+        2,
+        r.whole(2, 4),
+        r.whole(1, 2),
+    ),
+    "spread": lambda r: (torch.randn(r.n, r.d) + torch.randn(r.d),),
+}

@@ -1,6 +1,5 @@
 """The exercises of lesson 09."""
 
-from collections.abc import Callable
 from functools import partial
 
 import torch
@@ -8,29 +7,17 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from dlmlkit import losses, training
-from dlmlkit.course.exercise import Exercise, Function, noise, values
+from dlmlkit.course.exercise import Exercise, Function, Size, noise, values
 from dlmlkit.lessons import mining
 
 
-def _mining_case(positions: Tensor, *labels: int) -> tuple[Tensor, ...]:
+def _mining_case(positions: Tensor, *labels: int | Tensor) -> tuple[Tensor, ...]:
     distances = losses.squared_distances(positions)
     return distances, *losses.triplet_masks(torch.tensor(labels))
 
 
 def _offsets(points: Tensor) -> Tensor:
     return (points - points.mean(dim=0)).norm(dim=1)
-
-
-def _gives(dtype: torch.dtype, why: str, *case: object) -> Callable[[Function], str | None]:
-    """A probe: the lesson indexes with the result, so equal values of another type will not do."""
-
-    def probe(answer: Function) -> str | None:
-        result = answer(*case)
-        if isinstance(result, Tensor) and result.dtype == dtype:
-            return None
-        return f"The values are right, but {why}. Return `torch.as_tensor(..., dtype={dtype})`."
-
-    return probe
 
 
 def _filled(distances: Tensor, positive: Tensor, negative: Tensor, far: float) -> Tensor:
@@ -65,7 +52,6 @@ def _faulty_loop(
 
 
 _SMALL = _mining_case(values((0,), (0.5,), (1.5,), (2,)), 0, 1, 0, 1)
-_MASK = "a mask must be a boolean tensor"
 
 EXERCISES = [
     Exercise(
@@ -73,6 +59,7 @@ EXERCISES = [
         cases=[
             (values(0.5, 0.5, 0.5), values(0.3, 0.6, 1.5), 0.2),
             (noise(8).abs(), noise(8, seed=1).abs(), 0.5),
+            (values(0.3), values(0.4), 0.2),
         ],
         mistakes={
             "The two distances are swapped, so you would push the positive away.": (
@@ -95,6 +82,7 @@ EXERCISES = [
             ),
         },
         hints=["`F.relu(u)` is max(0, u), for each number in `u`."],
+        trains=("to_positive", "to_negative"),
     ),
     Exercise(
         losses.triplet_masks,
@@ -115,8 +103,7 @@ EXERCISES = [
             "`torch.eye(len(labels), dtype=torch.bool)` is true on the diagonal. Combine tables "
             "with `&` (and) and `~` (not).",
         ],
-        probe=_gives(torch.bool, _MASK, torch.tensor([0, 0, 1])),
-        trains=False,
+        trains=(),
     ),
     Exercise(
         losses.hardest,
@@ -151,8 +138,7 @@ EXERCISES = [
             "of `argmin(dim=1)`.",
             "For the positives, fill with `-torch.inf` and take `argmax`. Then `torch.stack` both.",
         ],
-        probe=_gives(torch.long, "column numbers must be a tensor of whole numbers", *_SMALL),
-        trains=False,
+        trains=(),
     ),
     Exercise(
         mining.semi_hard,
@@ -170,7 +156,7 @@ EXERCISES = [
                 lambda d, p, n, margin: _within(d, p, n, 0, torch.inf)
             ),
             "Both bounds are strict. Use `<`, and not `<=`.": (
-                lambda d, p, n, margin: _within(d, p, n, -1e-9, margin + 1e-9)
+                lambda d, p, n, margin: _within(d, p, n, -1e-6, margin + 1e-6)
             ),
             "You left out the masks, so any photo can play any part.": (
                 lambda d, p, n, margin: _within(d, p | True, n | True, 0, margin)
@@ -184,14 +170,14 @@ EXERCISES = [
             "marks every triplet.",
             "Python's `a < b < c` does not work on tensors. Write `(a < b) & (b < c)`.",
         ],
-        probe=_gives(torch.bool, _MASK, *_SMALL, 1.0),
-        trains=False,
+        trains=(),
+        largest=Size(lambda n: (*_mining_case(noise(n, 3), *torch.arange(n) // 4), 0.2), 128, 3),
     ),
     Exercise(
         mining.train_on_pk_batches,
         cases=[
-            (noise(12, 3), torch.arange(12) % 4, _any_loss, 2, 3, 2),
-            (noise(20, 4, seed=1), torch.arange(20) % 5, _any_loss, 3, 2, 3),
+            (noise(12, 3), torch.arange(12) % 4, _any_loss, 2, 3, 1),
+            (noise(16, 4, seed=1), torch.arange(16) % 4, _any_loss, 4, 2, 3),
         ],
         mistakes={
             "The weight has not moved. Call `backward()` on the loss, then `optimiser.step()`.": (
@@ -216,6 +202,7 @@ EXERCISES = [
             "A step is `optimiser.zero_grad()`, then `backward()` on the loss of "
             "`inputs[rows] @ weight.T` and `labels[rows]`, then `optimiser.step()`.",
         ],
+        trains=(),
     ),
     Exercise(
         losses.spread,
@@ -236,6 +223,6 @@ EXERCISES = [
             "With `u = F.normalize(embeddings, dim=1)`, the mean of the rows is `u.mean(dim=0)`.",
             "Subtract it, square, sum over `dim=1`, take the mean, and then the square root.",
         ],
-        trains=False,
+        trains=(),
     ),
 ]

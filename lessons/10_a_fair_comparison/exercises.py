@@ -7,16 +7,16 @@ from scipy import stats
 from torch import Tensor
 
 from dlmlkit import comparison, metrics
-from dlmlkit.course.exercise import Exercise, noise, values
+from dlmlkit.course.exercise import Exercise, Size, noise, values
 from dlmlkit.losses import cosine_similarity
 
 
 def _share_right(scores: Tensor, labels: Tensor) -> float:
-    return float((scores.argmax(dim=1) == labels).double().mean())
+    return float((scores.argmax(dim=1) == labels).float().mean())
 
 
 def _plain_means(embeddings: Tensor, labels: Tensor) -> Tensor:
-    return F.one_hot(labels).double().T @ embeddings / torch.bincount(labels)[:, None]
+    return F.one_hot(labels).float().T @ embeddings / torch.bincount(labels)[:, None]
 
 
 def _interval(
@@ -63,7 +63,7 @@ EXERCISES = [
             ),
             "You asked the nearest photo. Ask the nearest centre.": (
                 lambda known, labels, new, truth: (
-                    (labels[cosine_similarity(new, known).argmax(dim=1)] == truth).double().mean()
+                    (labels[cosine_similarity(new, known).argmax(dim=1)] == truth).float().mean()
                 )
             ),
             "In a plain mean, long vectors outvote short ones. Use `class_centres`.": (
@@ -87,11 +87,16 @@ EXERCISES = [
             "`cosine_similarity(new, centres).argmax(dim=1)` is each photo's answer. Compare it "
             "with `new_labels`, turn the booleans into numbers, and take the mean.",
         ],
-        trains=False,
+        trains=(),
+        largest=Size(lambda n: (noise(n, 384), torch.arange(n) // 8) * 2, rows=3700, power=2),
     ),
     Exercise(
         metrics.t_interval,
-        cases=[(np.array([1.0, 2, 3]),), (np.array([0.81, 0.84, 0.79, 0.86, 0.8]),)],
+        cases=[
+            (np.array([1.0, 2, 3]),),
+            (np.array([0.81, 0.84, 0.79, 0.86, 0.8]),),
+            (np.array([0.02, -0.01]),),
+        ],
         mistakes={
             "NumPy's `std` divides by n unless you pass `ddof=1`.": lambda x: _interval(x, ddof=0),
             "1.96 suits many values. With few, sd is itself a guess: use Student's t.": (
@@ -112,12 +117,14 @@ EXERCISES = [
             "The standard error is `np.std(values, ddof=1) / np.sqrt(n)`.",
             "Multiply it by `stats.t.ppf(0.975, n - 1)`, and return a pair: the mean, then that.",
         ],
+        trains=(),
     ),
     Exercise(
         comparison.side_by_side,
         cases=[
             (values((3, 4)), values((0, -2)), 0.36),
             (noise(4, 5), noise(4, 3, seed=1), 0.5),
+            (noise(2, 3), noise(2, 2, seed=1), 0.0),
             (noise(2, 3), noise(2, 2, seed=1), 1.0),
         ],
         mistakes={
@@ -139,5 +146,6 @@ EXERCISES = [
             "Normalise both, and multiply them by √(1 − share) and √share.",
             "`torch.cat([first, second], dim=1)` joins two matrices row by row.",
         ],
+        trains=(),
     ),
 ]

@@ -2,6 +2,7 @@
 
 import itertools
 
+import numpy as np
 import torch
 
 
@@ -31,5 +32,18 @@ RIGHT = [
     ("cosines_together", lambda x, b: torch.cosine_similarity(unit(x).sum(0)[None], b)),
     ("cover_squares", cover),
     ("evidence_map", lambda a, g, m: products(a, g, m).sum(0).clamp(min=0)),
+    ("cosines_together", lambda x, b: [float(unit(unit(x).mean(0)) @ unit(row)) for row in b]),
+    ("cover_squares", lambda *case: cover(*case).float()),
+    ("cover_squares", lambda *case: list(cover(*case))),
+    ("evidence_map", lambda a, g, m: np.maximum(products(a, g, m).numpy().sum(0), 0)),
 ]
 WRONG = []
+RANDOM = {
+    "cosines_together": lambda r: (torch.randn(r.n, r.d), torch.randn(r.c, r.d)),
+    "cover_squares": lambda r: (
+        torch.randint(256, (3, r.n, r.n + r.d)).byte(),
+        r.c,
+        r.whole(0, 255),
+    ),
+    "evidence_map": lambda r: (*torch.randn(2, r.n, r.c, r.d), r.whole(0, 1) == 1),
+}

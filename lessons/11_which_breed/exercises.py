@@ -5,7 +5,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from dlmlkit import breeds, explain, losses
-from dlmlkit.course.exercise import Exercise, noise, values
+from dlmlkit.course.exercise import Exercise, Size, noise, values
 
 
 def _unit(vectors: Tensor) -> Tensor:
@@ -14,6 +14,10 @@ def _unit(vectors: Tensor) -> Tensor:
 
 def _weights(gradients: Tensor, average: bool) -> Tensor:
     return gradients.mean(dim=(1, 2), keepdim=True) if average else gradients
+
+
+def _bytes(*shape: int) -> Tensor:
+    return (128 + 120 * noise(*shape).tanh()).byte()
 
 
 def _covered(pixels: Tensor, grid: int) -> Tensor:
@@ -47,14 +51,14 @@ EXERCISES = [
             "The mean has one dimension, so normalise it with `dim=0`. A matrix `@` a vector "
             "gives one dot product for each row.",
         ],
-        trains=False,
+        trains=(),
     ),
     Exercise(
         explain.cover_squares,
         cases=[
-            (values(((1, 2), (3, 4))), 2, 9),
-            (noise(3, 6, 9), 3, 128),
-            (noise(3, 7, 8), 3, 0),
+            (values(((1, 2), (3, 4))).byte(), 2, 9),
+            (_bytes(3, 6, 9), 3, 128),
+            (_bytes(3, 7, 8), 3, 0),
         ],
         mistakes={
             "You went column by column. Go along the top row first.": (
@@ -90,7 +94,8 @@ EXERCISES = [
             "The square in `row` and `column` belongs to copy `row * grid + column`. Paint it "
             "with `copies[number, :, top:bottom, left:right] = fill`.",
         ],
-        trains=False,
+        trains=(),
+        largest=Size(lambda n: (_bytes(3, n, n), 8, 128), rows=224, power=2),
     ),
     Exercise(
         explain.evidence_map,
@@ -123,6 +128,6 @@ EXERCISES = [
             "`gradients.mean(dim=(1, 2), keepdim=True)` is one weight for each channel.",
             "Multiply the weights by the activations, sum over `dim=0`, then apply `F.relu`.",
         ],
-        trains=False,
+        trains=(),
     ),
 ]

@@ -6,7 +6,7 @@ from functools import partial
 import torch
 from torch import Tensor
 
-from dlmlkit.course.exercise import Exercise, Function, noise, values
+from dlmlkit.course.exercise import Exercise, Function, Size, noise, values
 from dlmlkit.gallery import best_or_unknown, stranger_threshold
 from dlmlkit.losses import cosine_similarity
 from dlmlkit.outliers import anomaly_score, dominant_cosine
@@ -37,7 +37,7 @@ EXERCISES = [
                 lambda cosines, threshold: cosines.argmax(dim=1)
             ),
             "A cosine that only equals the threshold is turned away. Use `>`.": (
-                lambda cosines, threshold: best_or_unknown(cosines, threshold - 1e-9)
+                lambda cosines, threshold: best_or_unknown(cosines, threshold - 1e-6)
             ),
             "0 is the first class. Unknown is −1.": (
                 lambda cosines, threshold: best_or_unknown(cosines, threshold).clamp(min=0)
@@ -46,14 +46,14 @@ EXERCISES = [
                 lambda cosines, threshold: cosines.amax(1).where(cosines.amax(1) > threshold, -1)
             ),
             "You took the first class above the threshold. Take the best one.": (
-                lambda cosines, threshold: best_or_unknown((cosines > threshold).double(), 0.5)
+                lambda cosines, threshold: best_or_unknown((cosines > threshold).float(), 0.5)
             ),
         },
         hints=[
             "`cosines.max(dim=1)` gives a pair: each row's highest value, and its column.",
             "`torch.where(condition, column, -1)` chooses row by row.",
         ],
-        trains=False,
+        trains=(),
     ),
     Exercise(
         stranger_threshold,
@@ -61,6 +61,8 @@ EXERCISES = [
             (values(0.3, 0.8, 0.1, 0.5, 0.9, 0.2, 0.7), 0.25),
             (noise(50).tanh(), 0.11),
             (noise(19, seed=1).tanh(), 0.05),
+            (values(0.4, 0.1, 0.3), 0.7),
+            (values(0.4, 0.1, 0.3), 0.9),
         ],
         mistakes={
             "You counted from the lowest score. The dangerous strangers have the highest.": (
@@ -83,13 +85,15 @@ EXERCISES = [
             "`k = math.floor(far * (len(scores) + 1))`.",
             "`scores.topk(k).values` holds the k highest, best first. You want the last of them.",
         ],
-        trains=False,
+        trains=(),
     ),
     Exercise(
         anomaly_score,
         cases=[
             (values((2, 0), (0, -1)), values((1, 0), (3, 4), (0, 1)), 2),
             (noise(5, 4), noise(9, 4, seed=1), 3),
+            (noise(1, 3), noise(4, 3, seed=1), 1),
+            (noise(1, 3), noise(4, 3, seed=1), 4),
         ],
         mistakes={
             "This is high for a normal photo. Take it away from 1.": (
@@ -117,7 +121,8 @@ EXERCISES = [
             "`cosine_similarity(queries, normal)` has a row for each query.",
             "`.topk(k, dim=1).values` keeps each row's k highest. Average along the row.",
         ],
-        trains=False,
+        trains=(),
+        largest=Size(lambda n: (noise(n, 384), noise(max(5, n // 7), 384), 5), 3700, 2),
     ),
     Exercise(
         dominant_cosine,
@@ -136,6 +141,8 @@ EXERCISES = [
                 0.5 * torch.eye(3)[[1, 0, 2, 0, 1, 0, 2]] + 0.1 * noise(7, 3).tanh(),
                 torch.zeros(7, dtype=torch.long),
             ),
+            # No photo votes for the last sub-centre.
+            (values((0.2, 0.7, 0.1), (0.6, 0.4, 0.3)), torch.tensor([0, 1])),
         ],
         mistakes={
             "This is each photo's own nearest sub-centre, where a wrong label looks at home. "
@@ -160,6 +167,6 @@ EXERCISES = [
             "For one class, `rows = labels == label`. The winner is "
             "`votes[rows].bincount().argmax()`, and `cosines[rows, winner]` are their results.",
         ],
-        trains=False,
+        trains=(),
     ),
 ]

@@ -1,6 +1,5 @@
 """The exercises of lesson 13."""
 
-import torch
 import torch.nn.functional as F
 from dlmlkit.lessons.straying import drift_degrees, leash_penalty, warmed_rate
 
@@ -14,8 +13,8 @@ _PAIRS = [
 
 
 def _survives_rounding(answer: Function) -> str | None:
-    rows = noise(64, 7).float()
-    if not torch.as_tensor(answer(rows, rows.clone())).isfinite():
+    rows = noise(64, 7)
+    if not answer(rows, rows.clone()).isfinite():
         return (
             "You get NaN for embeddings that have not moved. Rounding can put a cosine just above "
             "1, so clamp it before `acos`."
@@ -46,7 +45,7 @@ EXERCISES = [
             "Clamp the cosines to the range from −1 to 1. Then take `acos`, `rad2deg` and `mean`.",
         ],
         probe=_survives_rounding,
-        trains=False,
+        trains=(),
     ),
     Exercise(
         leash_penalty,
@@ -71,6 +70,7 @@ EXERCISES = [
             "You need the cosines of exercise 1, and no angle.",
             "Take `F.cosine_similarity(embeddings, starts, dim=1)` from 1, and then the mean.",
         ],
+        trains=("embeddings",),
     ),
     Exercise(
         warmed_rate,
@@ -96,6 +96,6 @@ EXERCISES = [
             "It rises as `(step + 1) / warm_up`, and falls as the steps that are left, "
             "`steps - step`, over the steps that were left at the peak.",
         ],
-        trains=False,
+        trains=(),
     ),
 ]

@@ -1,5 +1,6 @@
 """Answers to lesson 14 as learners write them, for tests/lessons/test_exercises.py."""
 
+import numpy as np
 import torch
 
 
@@ -38,5 +39,14 @@ RIGHT = [
     ("renumbered", lambda y, kept: (y[:, None] == kept).int().argmax(1)),
     ("renumbered", lambda y, kept: [kept.tolist().index(label) for label in y.tolist()]),
     ("joined_views", lambda e: torch.cat([unit(view) for view in e], dim=1)),
+    ("eight_views", lambda x: [np.rot90(s, k, (2, 3)) for s in (x, x.flip(3)) for k in range(4)]),
+    ("sampled_classes", lambda *case: by_hand(*case).tolist()),
+    ("joined_views", lambda e: torch.einsum("vnd->nvd", unit(e)).reshape(e.shape[1], -1).numpy()),
 ]
 WRONG = []
+RANDOM = {
+    "eight_views": lambda r: (torch.rand(r.c, 1, r.d, r.d),),
+    "sampled_classes": lambda r: (torch.randint(r.n, (r.c,)), torch.rand(r.n), r.whole(1, r.n)),
+    "renumbered": lambda r: ((kept := torch.randperm(99)[: r.c].sort().values)[r.labels], kept),
+    "joined_views": lambda r: (torch.randn(r.c, r.n, r.d),),
+}

@@ -48,6 +48,7 @@ EXERCISES = [
             "Loop over the drawings and their mirror image, and inside that over k from 0 to 3. "
             "Pass the list to `torch.stack`.",
         ],
+        trains=(),
     ),
     Exercise(
         losses.sampled_classes,
@@ -88,7 +89,7 @@ EXERCISES = [
             "Take `topk` of that, with k the larger of `count` and `len(labels.unique())`. Then "
             "sort its `.indices`.",
         ],
-        trains=False,
+        trains=(),
     ),
     Exercise(
         losses.renumbered,
@@ -116,6 +117,7 @@ EXERCISES = [
             "In a sorted list, an entry's position is the number of entries below it.",
             "`torch.searchsorted(sorted_list, wanted)` finds those positions.",
         ],
+        trains=(),
     ),
     Exercise(
         one_shot.joined_views,
@@ -140,5 +142,6 @@ EXERCISES = [
             "`F.normalize(embeddings, dim=2)` makes every embedding a unit vector.",
             "`.transpose(0, 1)` gives (N, V, dim), and `.flatten(1)` gives (N, V·dim).",
         ],
+        trains=(),
     ),
 ]

@@ -6,12 +6,16 @@ import torch
 from dlmlkit.lessons.folder_checks import picture_distances, rival_cosines
 from torch import Tensor
 
-from dlmlkit.course.exercise import Exercise, noise, values
+from dlmlkit.course.exercise import Exercise, Size, noise, values
 from dlmlkit.metrics.accuracy import wilson_interval
 
 
 def _differences(rows: Tensor) -> Tensor:
     return rows[:, None] - rows
+
+
+def _bytes(*shape: int) -> Tensor:
+    return (128 + 120 * noise(*shape).tanh()).round()
 
 
 def _around(middle: float, half: float) -> tuple[float, float]:
@@ -26,7 +30,7 @@ def _half_width(right: int, total: int) -> float:
 EXERCISES = [
     Exercise(
         picture_distances,
-        cases=[(values((0, 0, 0, 0), (2, 2, 2, 2), (0, 0, 0, 8)),), (noise(5, 12).abs() * 80,)],
+        cases=[(values((0, 0, 0, 0), (2, 2, 2, 2), (0, 0, 0, 8)),), (_bytes(5, 12),)],
         mistakes={
             "This is the plain distance, which grows with the number of values. Take the mean of "
             "the squares, not their sum.": lambda rows: torch.cdist(rows, rows),
@@ -42,13 +46,15 @@ EXERCISES = [
             "`torch.cdist(a, a)` gives the root of the summed squares for every two rows.",
             "Divide that by the square root of `thumbnails.shape[1]`.",
         ],
-        trains=False,
+        trains=(),
+        largest=Size(lambda n: (_bytes(n, 3 * 48 * 48),), rows=500, power=2),
     ),
     Exercise(
         rival_cosines,
         cases=[
             (values((0.9, 0.2, 0.4), (0.6, 0.5, 0.1), (-0.3, -0.2, 0.8)), torch.tensor([0, 1, 2])),
             (noise(6, 4).tanh(), torch.tensor([3, 0, 0, 1, 2, 3])),
+            (noise(1, 3, seed=1).tanh(), torch.tensor([1])),  # none of the last class
         ],
         mistakes={
             "This counts the photo's own centre. Leave that column out.": (
@@ -68,7 +74,7 @@ EXERCISES = [
             "In a copy of `cosines`, set each row's own column to `-math.inf`. Then take maxima.",
             "`cosines.scatter(1, labels[:, None], -math.inf)` makes that copy.",
         ],
-        trains=False,
+        trains=(),
     ),
     Exercise(
         wilson_interval,
@@ -89,6 +95,6 @@ EXERCISES = [
             "Set `z = 1.96`, and work out `middle` and `half` on a line each.",
             "Both are divided by `total + z**2`. Return `middle - half, middle + half`.",
         ],
-        trains=False,
+        trains=(),
     ),
 ]

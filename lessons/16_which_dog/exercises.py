@@ -9,7 +9,7 @@ from dlmlkit.lessons.which_dog import arcface_loss, mahalanobis, training_loop
 from torch import Tensor
 
 from dlmlkit import heads, losses, metrics
-from dlmlkit.course.exercise import Exercise, Function, noise, values
+from dlmlkit.course.exercise import Exercise, Function, Size, noise, values
 
 
 def _precisions(hits: Tensor) -> Tensor:
@@ -50,17 +50,11 @@ def _batches(loop: Function) -> str | None:
         seen.append(labels.tolist())
         return _softmax(embeddings, class_vectors, labels)
 
-    try:
-        with torch.enable_grad():
-            head = loop(noise(600, 3).float(), torch.arange(600), torch.eye(3), watched, 2, 0.01)
-    except Exception as error:
-        return f"On 600 photos in float32, your function stopped with `{type(error).__name__}`."
+    loop(noise(600, 3), torch.arange(600), torch.eye(3), watched, 2, 0.01)
     if [len(batch) for batch in seen] != [256, 256, 88] * 2:
         return "An epoch of 600 photos should be batches of 256, 256 and 88. Check the loader."
     if seen[0] == seen[3]:
         return "Every epoch has the same batches. Give the loader `shuffle=True`."
-    if not isinstance(head, Tensor) or head.requires_grad:
-        return "Training is over, so return `head.detach()`, which carries no gradient."
     return None
 
 
@@ -92,7 +86,7 @@ EXERCISES = [
             "`hits.cumsum(dim=1)` counts the hits so far. Divide by the rank for the precision.",
             "Multiply the precisions by `hits`, add along each row, and divide by its hits.",
         ],
-        trains=False,
+        trains=(),
     ),
     Exercise(
         heads.within_covariance,
@@ -123,7 +117,8 @@ EXERCISES = [
             "each photo. A loop over the dogs is fine.",
             "If `deviations` has a row for each photo, `deviations.T @ deviations` is the sum.",
         ],
-        trains=False,
+        trains=(),
+        largest=Size(lambda n: (noise(n, 384), torch.arange(n) // 6), rows=5000, power=2),
     ),
     Exercise(
         mahalanobis,
@@ -149,13 +144,20 @@ EXERCISES = [
             "`torch.linalg.inv` inverts a matrix. `1 / covariance` does not.",
             "Multiply `(a - b) @ inverse` by `a - b` entry by entry, and add along each row.",
         ],
-        trains=False,
+        trains=(),
     ),
     Exercise(
         arcface_loss,
         cases=[
             (values((3, 1), (1, 1)), values((2, 0), (0, 0.5)), torch.tensor([0, 1]), 4.0, 0.5),
             (noise(5, 8), noise(3, 8, seed=1), torch.tensor([2, 0, 1, 1, 2]), 12.0, 0.3),
+            (
+                noise(1, 4, seed=2),
+                noise(3, 4),
+                torch.tensor([1]),
+                6.0,
+                0.2,
+            ),  # none of the last class
         ],
         mistakes={
             "The margin never reaches the loss, so this is NormFace.": (
@@ -181,6 +183,7 @@ EXERCISES = [
             "`cosines.gather(1, labels[:, None])` reads the targets, and `scatter` puts the "
             "penalised ones in a copy. Clamp before `acos`.",
         ],
+        trains=("embeddings", "class_vectors"),
     ),
     Exercise(
         training_loop,
@@ -209,6 +212,6 @@ EXERCISES = [
             "`backward` and `step`.",
         ],
         probe=_batches,
-        trains=False,
+        trains=(),
     ),
 ]

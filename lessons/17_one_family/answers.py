@@ -75,3 +75,8 @@ WRONG = [
     ("pair_weights", weights_that_pile_up, "second call"),
     ("multi_similarity_loss", ms_by_exp, "overflows"),
 ]
+RANDOM = {
+    "supcon_loss": lambda r: (*r.batch, r.real(0.05, 1)),
+    "pair_weights": lambda r: (lambda s: s.logsumexp(1).square().sum(), r.cosines(r.n, r.c)),
+    "multi_similarity_loss": lambda r: (*r.batch, r.real(1, 5), r.real(5, 50), r.real(0, 1)),
+}

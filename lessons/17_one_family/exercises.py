@@ -42,7 +42,7 @@ def _hinges(smooth: Function, divide: bool = True) -> Function:
 def _survives_a_steep_scale(*settings: float) -> Function:
     def probe(answer: Function) -> str | None:
         cosines, *masks = _BATCH
-        if answer(cosines.float(), *masks, *settings).isfinite().all():
+        if answer(cosines, *masks, *settings).isfinite().all():
             return None
         return (
             "The formula is right, but at a steep scale `exp` overflows. `masked_logsumexp` takes "
@@ -64,8 +64,8 @@ def _infonce(cosines: Tensor) -> Tensor:
 
 def _gives_the_same_twice(answer: Function) -> str | None:
     cosines = values((0.5, 0.4))
-    first = torch.as_tensor(answer(_hinge, cosines)).clone()
-    if torch.allclose(first, torch.as_tensor(answer(_hinge, cosines))):
+    first = answer(_hinge, cosines).clone()
+    if torch.allclose(first, answer(_hinge, cosines)):
         return None
     return "A second call adds to the first one's gradient. Work on `cosines.detach()`."
 
@@ -104,6 +104,7 @@ EXERCISES = [
             "`positive.sum(dim=1)` counts them.",
         ],
         probe=_survives_a_steep_scale(0.002),
+        trains=("cosines",),
     ),
     Exercise(
         gradient_reading.pair_weights,
@@ -124,7 +125,7 @@ EXERCISES = [
             "After `loss(free).backward()`, the gradient is in `free.grad`.",
         ],
         probe=_gives_the_same_twice,
-        trains=False,
+        trains=(),
     ),
     Exercise(
         losses.multi_similarity_loss,
@@ -157,5 +158,6 @@ EXERCISES = [
             "For the pull, `u` is `alpha * (base - cosines)` and the mask is `positive`.",
         ],
         probe=_survives_a_steep_scale(2.0, 500.0, 0.2),
+        trains=("cosines",),
     ),
 ]

@@ -45,4 +45,16 @@ RIGHT = [
     ("coded_dots", dots_by_einsum),
     ("coded_dots", dots_by_unpacking),
 ]
-WRONG = []
+WRONG = [
+    ("coded_dots", lambda queries, codes, books: queries @ books[0], "`.T` missing"),
+    ("gallery_far", lambda fs, size: [1 - (1 - f) ** size for f in fs], "any shape"),
+]
+RANDOM = {
+    "gallery_far": lambda r: (torch.rand(r.n) ** 4, r.whole(1, 100)),
+    "quantise": lambda r: (torch.randn(r.n, r.c * r.d), torch.randn(r.c, 7, r.d)),
+    "coded_dots": lambda r: (
+        torch.randn(3, r.c * r.d),
+        torch.randint(7, (r.n, r.c)),
+        torch.randn(r.c, 7, r.d),
+    ),
+}

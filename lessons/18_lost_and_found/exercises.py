@@ -4,7 +4,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from dlmlkit.course.exercise import Exercise, noise, values
+from dlmlkit.course.exercise import Exercise, Size, noise, values
 from dlmlkit.lessons import at_scale
 
 # Two pieces, each with three codewords of two numbers.
@@ -28,10 +28,18 @@ def _unpacked(codes: Tensor, codebooks: Tensor) -> Tensor:
     return codebooks[torch.arange(len(codebooks)), codes].flatten(1)
 
 
+def _search(n: int) -> tuple[Tensor, ...]:
+    return noise(n, 128), torch.zeros(n // 3, 64, dtype=torch.long), noise(64, 16, 2)
+
+
 EXERCISES = [
     Exercise(
         at_scale.gallery_far,
-        cases=[(values(0.5, 0.1), 2), (values(0.0, 0.001, 0.02, 1.0), 300)],
+        cases=[
+            (values(0.5, 0.1), 2),
+            (values(0.0, 0.001, 0.02, 1.0), 300),
+            (values(0.002)[0], 51),
+        ],
         mistakes={
             "G × f holds only while it is small: it can pass 1. Use the whole formula.": (
                 lambda f, size: size * f
@@ -47,7 +55,7 @@ EXERCISES = [
             ),
         },
         hints=["`**` raises to a power, and works on each number in a tensor."],
-        trains=False,
+        trains=(),
     ),
     Exercise(
         at_scale.quantise,
@@ -77,7 +85,8 @@ EXERCISES = [
             "`torch.cdist(piece, book)` is the distance from every row's piece to every codeword. "
             "Take `argmin(dim=1)`, and stack the pieces' results with `dim=1`.",
         ],
-        trains=False,
+        trains=(),
+        largest=Size(lambda n: (noise(n, 128), noise(64, 16, 2)), rows=1000),
     ),
     Exercise(
         at_scale.coded_dots,
@@ -111,6 +120,7 @@ EXERCISES = [
             "column for each codeword.",
             "`table[:, codes[:, j]]` looks up every stored vector at once. Add those up over `j`.",
         ],
-        trains=False,
+        trains=(),
+        largest=Size(_search, rows=3000, power=2),
     ),
 ]

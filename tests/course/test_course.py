@@ -30,7 +30,7 @@ def test_the_learners_function_is_used_only_if_it_passes(body, is_used, words):
     answer = names["cosine_similarity"]
     assert words in shown(lambda: lesson.check(answer))[1]
     chosen, _ = shown(lambda: lesson.use(answer))
-    assert chosen is (answer if is_used else losses.cosine_similarity)
+    assert chosen.answer is answer if is_used else chosen is losses.cosine_similarity
 
 
 def test_text_on_the_page_stays_text():
