@@ -68,6 +68,7 @@ class ClosedForm(Contender):
     takes_steps = False
 
     def fit(self, train: Examples, settings: Settings, seed: int = 0) -> Run:
+        """Work the head out. The seed changes nothing."""
         return Run(self.make(train, **settings), losses.Loss(), epochs=0)
 
 

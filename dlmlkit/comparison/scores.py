@@ -90,4 +90,5 @@ def summary(
 
 
 def describe(settings: Mapping[str, float]) -> str:
+    """Settings as text, such as "scale = 16, margin = 0.5"."""
     return ", ".join(f"{name} = {value:g}" for name, value in settings.items())

@@ -27,9 +27,11 @@ class LowerLayers(Backbone):
 
     @property
     def identity(self) -> str:
+        """A digest of the backbone, and of where it is cut."""
         return digest(repr((self.whole.identity, "tokens", self.blocks)))
 
     def new_network(self) -> Any:
+        """A fresh copy of the timm model, without its top blocks."""
         network = _transformer(self.whole, self.blocks)
         network.prune_intermediate_layers([len(network.blocks) - self.blocks - 1], prune_norm=True)
         return network
@@ -46,6 +48,7 @@ class UpperLayers(nn.Module):
         self.last, self.norm = network.blocks[-1], network.norm
 
     def forward(self, tokens: Tensor) -> Tensor:
+        """Features of shape (photos, width), from the tokens of `LowerLayers`."""
         return self.norm(class_token_after(self.last, self.blocks(tokens.float())))
 
     def tensors(self) -> dict[str, Tensor]:

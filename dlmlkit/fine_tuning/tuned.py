@@ -34,9 +34,11 @@ class TunedBackbone(Backbone):
 
     @property
     def identity(self) -> str:
+        """A digest of the backbone, and of the tuned tensors."""
         return digest(repr((super().identity, self._layers_digest)))
 
     def new_network(self) -> Any:
+        """A fresh copy of the timm model, with the tuned tensors in place."""
         network = super().new_network()
         own = network.state_dict()
         for key, weights in self.layers.items():

@@ -33,8 +33,10 @@ class TrainableBackbone(nn.Module):
             self.register_buffer(key, values)
 
     def train(self, mode: bool = True) -> "TrainableBackbone":
+        """Set training mode, unless `keep_statistics` holds it in evaluation mode."""
         return super().train(mode and not self.keep_statistics)
 
     def forward(self, pixels: Tensor) -> Tensor:
+        """Features of shape (N, width), from pixels of shape (N, 3, height, width)."""
         batch = self.prepare(pixels.float(), self.mean, self.std)
         return self.layers(batch.contiguous(memory_format=memory_format()))

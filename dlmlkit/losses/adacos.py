@@ -29,9 +29,29 @@ def dynamic_scale(log_mass: Tensor, target_angles: Tensor) -> Tensor:
 
 
 class AdaCos(AngularLoss):
-    """AdaCos (Zhang et al., 2019), with the scale kept between MIN_SCALE and MAX_SCALE.
+    r"""`NormFace` with a scale that is computed, and not searched for (Zhang et al., 2019).
 
-    The dynamic scale moves only in training mode, and is saved in the `state_dict`.
+    .. math::
+
+       \begin{gathered}
+       s_\text{fixed} = \sqrt{2}\, \ln(C - 1) \\
+       s_\text{new} = \frac{\ln B}{\cos \min(\pi/4,\ \theta_\text{med})} \\
+       B = \frac{1}{N} \sum_i \sum_{j \ne y_i} e^{s \cos\theta_{ij}}
+       \end{gathered}
+
+    Here :math:`\theta_\text{med}` is the batch's median target angle. The scale is kept between 1
+    and 64, moves only in training mode, and is saved in the `state_dict`.
+
+    :param n_classes: the number of classes, :math:`C`.
+    :param dim: the embedding's dimension, :math:`d`.
+    :param dynamic: whether each batch sets a new scale, or the fixed one stays.
+
+    >>> loss = losses.AdaCos(n_classes=37, dim=2, dynamic=False)
+    >>> loss.weight.data = torch.tensor([[1.0, 0.0]] + 36 * [[0.0, 1.0]])
+    >>> round(loss.scale.item(), 3), round(loss([[4.0, 3.0]], [0]).item(), 3)
+    (5.068, 2.644)
+
+    Taught in :doc:`lesson 07 </notebooks/07_adacos>`.
     """
 
     scale: Tensor

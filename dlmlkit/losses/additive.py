@@ -45,7 +45,24 @@ def combined_target(theta: Tensor, m1: float, m2: float, m3: float) -> Tensor:
 
 
 class NormFace(AngularLoss):
-    """Cross-entropy on s·cos θ (Wang et al., 2017), with s fixed."""
+    r"""Cross-entropy on scaled cosines (F. Wang et al., 2017), with the scale fixed.
+
+    .. math::
+
+       L = -\ln \frac{e^{s \cos\theta_y}}{\sum_j e^{s \cos\theta_j}}
+
+    :param n_classes: the number of classes, :math:`C`.
+    :param dim: the embedding's dimension, :math:`d`.
+    :param scale: :math:`s`, by which every cosine is multiplied.
+    :param vectors_per_class: for a subclass that keeps several. Leave it at 1.
+
+    >>> loss = losses.NormFace(n_classes=2, dim=2)
+    >>> loss.weight.data = torch.eye(2)
+    >>> round(loss([[4.0, 3.0]], [0]).item(), 3)
+    0.04
+
+    Taught in :doc:`lesson 05 </notebooks/05_cosface>`.
+    """
 
     def __init__(
         self, n_classes: int, dim: int, scale: float = 16.0, *, vectors_per_class: int = 1
@@ -65,7 +82,27 @@ class NormFace(AngularLoss):
 
 
 class CosFace(NormFace):
-    """CosFace (H. Wang et al., 2018), also published as AM-Softmax (F. Wang et al., 2018)."""
+    r"""CosFace (H. Wang et al., 2018), also published as AM-Softmax (F. Wang et al., 2018).
+
+    .. math::
+
+       \begin{gathered}
+       L = -\ln \frac{e^{z_y}}{e^{z_y} + \sum_{j \ne y} e^{s \cos\theta_j}} \\
+       z_y = s\,(\cos\theta_y - m)
+       \end{gathered}
+
+    :param n_classes: the number of classes, :math:`C`.
+    :param dim: the embedding's dimension, :math:`d`.
+    :param scale: :math:`s`, by which every cosine is multiplied.
+    :param margin: :math:`m`, which is taken off the target's cosine.
+
+    >>> loss = losses.CosFace(n_classes=2, dim=2)
+    >>> loss.weight.data = torch.eye(2)
+    >>> round(loss([[4.0, 3.0]], [0]).item(), 3)
+    2.487
+
+    Taught in :doc:`lesson 05 </notebooks/05_cosface>`.
+    """
 
     def __init__(self, n_classes: int, dim: int, scale: float = 16.0, margin: float = 0.35) -> None:
         super().__init__(n_classes, dim, scale)
@@ -76,7 +113,31 @@ class CosFace(NormFace):
 
 
 class ArcFace(NormFace):
-    """ArcFace (Deng et al., 2019). The margin is in radians."""
+    r"""A margin added to the target's angle (Deng et al., 2019).
+
+    .. math::
+
+       \begin{gathered}
+       L = -\ln \frac{e^{z_y}}{e^{z_y} + \sum_{j \ne y} e^{s \cos\theta_j}} \\
+       z_y = s \cos(\theta_y + m)
+       \end{gathered}
+
+    Once :math:`\theta_y + m` passes :math:`\pi`, that logit would rise again. It is then
+    :math:`s\,(\cos\theta_y - m \sin m)`.
+
+    :param n_classes: the number of classes, :math:`C`.
+    :param dim: the embedding's dimension, :math:`d`.
+    :param scale: :math:`s`, by which every cosine is multiplied.
+    :param margin: :math:`m`, which is added to the target's angle. In radians, up to :math:`\pi/2`.
+    :param vectors_per_class: for a subclass that keeps several. Leave it at 1.
+
+    >>> loss = losses.ArcFace(n_classes=2, dim=2)
+    >>> loss.weight.data = torch.eye(2)
+    >>> round(loss([[4.0, 3.0]], [0]).item(), 3)
+    3.019
+
+    Taught in :doc:`lesson 06 </notebooks/06_arcface>`.
+    """
 
     def __init__(
         self,
@@ -95,9 +156,26 @@ class ArcFace(NormFace):
 
 
 class SubCentreArcFace(ArcFace):
-    """ArcFace on each class's nearest sub-centre (Deng et al., 2020).
+    r"""`ArcFace` on each class's nearest sub-centre (Deng et al., 2020).
 
-    Row `j * sub_centres + k` of `weight` is sub-centre k of class j.
+    .. math::
+
+       \cos\theta_j = \max_\text{sub}\ \cos(x, W_{j,\text{sub}})
+
+    Row `j * sub_centres + sub` of `weight` is that sub-centre of class j.
+
+    :param n_classes: the number of classes, :math:`C`.
+    :param dim: the embedding's dimension, :math:`d`.
+    :param scale: :math:`s`, by which every cosine is multiplied.
+    :param margin: :math:`m`, which is added to the target's angle. In radians, up to :math:`\pi/2`.
+    :param sub_centres: how many vectors each class has.
+
+    >>> loss = losses.SubCentreArcFace(n_classes=2, dim=2, sub_centres=2)
+    >>> loss.weight.data = torch.tensor([[1.0, 0], [-1, 0], [0, 1], [0, -1]])
+    >>> round(loss([[4.0, 3.0]], [0]).item(), 3)
+    3.019
+
+    Taught in :doc:`lesson 12 </notebooks/12_strangers>`.
     """
 
     def __init__(
@@ -116,7 +194,31 @@ class SubCentreArcFace(ArcFace):
 
 
 class CombinedMargin(NormFace):
-    """All three margins at once. The defaults are the ArcFace paper's CM1."""
+    r"""All three margins at once. The defaults are the ArcFace paper's CM1.
+
+    .. math::
+
+       \begin{gathered}
+       L = -\ln \frac{e^{z_y}}{e^{z_y} + \sum_{j \ne y} e^{s \cos\theta_j}} \\
+       z_y = s\,(\cos(m_1 \theta_y + m_2) - m_3)
+       \end{gathered}
+
+    Past :math:`\pi` the cosine carries on downwards, as the :math:`\psi` of `LSoftmax` does.
+
+    :param n_classes: the number of classes, :math:`C`.
+    :param dim: the embedding's dimension, :math:`d`.
+    :param scale: :math:`s`, by which every cosine is multiplied.
+    :param m1: :math:`m_1`, which multiplies the angle, as in SphereFace.
+    :param m2: :math:`m_2`, which is added to the angle, as in ArcFace. In radians.
+    :param m3: :math:`m_3`, which is taken off the cosine, as in CosFace.
+
+    >>> loss = losses.CombinedMargin(n_classes=2, dim=2)
+    >>> loss.weight.data = torch.eye(2)
+    >>> round(loss([[4.0, 3.0]], [0]).item(), 3)
+    3.441
+
+    Taught in :doc:`lesson 06 </notebooks/06_arcface>`.
+    """
 
     def __init__(
         self,

@@ -33,12 +33,15 @@ class AngularLoss(ClassLoss):
     """Logits are `lengths` times `cosines`, and training passes the target through `penalise`."""
 
     def penalise(self, cosine: Tensor) -> Tensor:
+        """Handicap the targets' cosines. By default there is no handicap."""
         return cosine
 
     def lengths(self, embeddings: Tensor) -> float | Tensor:
+        """What the cosines are multiplied by: one scale, or a tensor of lengths."""
         raise NotImplementedError
 
     def cosines(self, embeddings: Tensor) -> Tensor:
+        """The cosine from each embedding to each class, as (N, C)."""
         return cosine_similarity(embeddings, self.weight.to(embeddings.dtype))
 
     def scores(self, embeddings: Tensor) -> Tensor:

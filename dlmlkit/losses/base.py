@@ -14,6 +14,7 @@ class Loss(nn.Module):
     """`loss(embeddings, labels)` gives a scalar. A subclass writes `compute`."""
 
     def forward(self, embeddings: Tensor, labels: Tensor) -> Tensor:
+        """Check the batch, and `compute` its loss in float32 or better."""
         embeddings = at_least_float32(embeddings)
         labels = as_tensor(labels, "labels").to(embeddings.device)
         self.check(embeddings, labels)
@@ -21,6 +22,7 @@ class Loss(nn.Module):
             return self.compute(embeddings, labels.long())
 
     def check(self, embeddings: Tensor, labels: Tensor) -> None:
+        """Raise a `ValueError` that says why, if the batch does not suit this loss."""
         if embeddings.ndim != 2 or labels.shape != embeddings.shape[:1] or len(labels) == 0:
             raise ValueError(
                 "Expected embeddings of shape (N, dim) and labels of shape (N,), with N ≥ 1, "
@@ -30,6 +32,7 @@ class Loss(nn.Module):
             raise ValueError(f"Labels must be whole numbers, but their type is {labels.dtype}.")
 
     def compute(self, embeddings: Tensor, labels: Tensor) -> Tensor:
+        """The loss of a checked batch, as a scalar."""
         raise NotImplementedError
 
     def anneal(self, progress: float) -> None:
@@ -75,6 +78,7 @@ class ClassLoss(Loss):
             return self.scores(embeddings)
 
     def scores(self, embeddings: Tensor) -> Tensor:
+        """The (N, C) table behind `logits`: dot products, unless a subclass has its own."""
         return F.linear(embeddings, self.weight.to(embeddings.dtype))
 
 

@@ -27,11 +27,33 @@ def annealed_lambda(progress: float, start: float, end: float) -> float:
 
 
 class LSoftmax(AngularLoss):
-    """Large-margin softmax (Liu et al., 2016).
+    r"""Large-margin softmax (Liu et al., 2016): `Softmax` with this logit for the right class.
 
-    `anneal` lowers λ over the first half of the run, however long that is. A loop that never
-    calls it trains at `lambda_end` throughout. Set both ends to 0 for the bare formula.
-    λ is saved in the `state_dict`.
+    .. math::
+
+       \begin{gathered}
+       z_y = \lVert W_y \rVert \lVert x \rVert\,
+       \frac{\lambda \cos\theta_y + \psi(\theta_y)}{1 + \lambda} \\
+       \psi(\theta) = (-1)^q \cos(m\theta) - 2q \\
+       q = \lfloor m\theta / \pi \rfloor
+       \end{gathered}
+
+    `anneal` lowers λ over the first half of the run, however long that is. A loop that never calls
+    it trains at `lambda_end` throughout. Set both ends to 0 for the bare formula. λ is saved in the
+    `state_dict`.
+
+    :param n_classes: the number of classes, :math:`C`.
+    :param dim: the embedding's dimension, :math:`d`.
+    :param margin: :math:`m`, the whole number by which the target's angle is multiplied.
+    :param lambda_start: :math:`\lambda` at the start of training.
+    :param lambda_end: :math:`\lambda` from half-way on.
+
+    >>> loss = losses.LSoftmax(n_classes=2, dim=2)
+    >>> loss.weight.data = 2 * torch.eye(2)
+    >>> round(loss([[4.0, 3.0]], [0]).item(), 3)
+    1.129
+
+    Taught in :doc:`lesson 04 </notebooks/04_l_softmax>`.
     """
 
     def __init__(
@@ -50,6 +72,7 @@ class LSoftmax(AngularLoss):
         self.lambda_start = in_range("lambda_start", lambda_start, lambda_end)
 
     def anneal(self, progress: float) -> None:
+        """Set λ for this share of the run, from 0 to 1."""
         progress = in_range("progress", progress, 0)
         self.lam = annealed_lambda(min(1, 2 * progress), self.lambda_start, self.lambda_end)
 
@@ -67,7 +90,30 @@ class LSoftmax(AngularLoss):
 
 
 class SphereFace(LSoftmax):
-    """A-Softmax (Liu et al., 2017): L-Softmax with class vectors of length one."""
+    r"""A-Softmax (Liu et al., 2017): `LSoftmax` with class vectors of length one.
+
+    .. math::
+
+       \begin{gathered}
+       z_y = \lVert x \rVert\, \frac{\lambda \cos\theta_y + \psi(\theta_y)}{1 + \lambda} \\
+       z_j = \lVert x \rVert \cos\theta_j \quad (j \ne y)
+       \end{gathered}
+
+    The curve :math:`\psi` and the annealing of :math:`\lambda` are those of `LSoftmax`.
+
+    :param n_classes: the number of classes, :math:`C`.
+    :param dim: the embedding's dimension, :math:`d`.
+    :param margin: :math:`m`, the whole number by which the target's angle is multiplied.
+    :param lambda_start: :math:`\lambda` at the start of training.
+    :param lambda_end: :math:`\lambda` from half-way on.
+
+    >>> loss = losses.SphereFace(n_classes=2, dim=2)
+    >>> loss.weight.data = 2 * torch.eye(2)
+    >>> round(loss([[4.0, 3.0]], [0]).item(), 3)
+    0.895
+
+    Taught in :doc:`lesson 04 </notebooks/04_l_softmax>`.
+    """
 
     def lengths(self, embeddings: Tensor) -> Tensor:
         return embeddings.norm(dim=1, keepdim=True)

@@ -66,10 +66,24 @@ class PairLoss(Loss):
 
 
 class Contrastive(PairLoss):
-    """Hadsell, Chopra and LeCun (2006), over every pair in the batch.
+    r"""Hadsell, Chopra and LeCun (2006). The loss is the mean over every pair in the batch.
 
-    The paper takes the embeddings as they are. `normalise` makes them unit vectors first, so
-    that the distance which is trained agrees with the cosine which is scored.
+    .. math::
+
+       \begin{gathered}
+       L_\text{same} = \tfrac12 D^2 \\
+       L_\text{different} = \tfrac12 \max(0,\ m - D)^2
+       \end{gathered}
+
+    :param margin: :math:`m`, the distance beyond which a different pair costs nothing.
+    :param normalise: whether to make unit vectors first, so that the distance which is trained
+        agrees with the cosine which is scored. The paper does not.
+
+    >>> x, y = [[1.0, 0.0], [0.6, 0.8], [0.8, 0.6]], [0, 0, 1]
+    >>> round(losses.Contrastive()(x, y).item(), 3)
+    0.242
+
+    Taught in :doc:`lesson 08 </notebooks/08_siamese>`.
     """
 
     def __init__(self, margin: float = 1.0, *, normalise: bool = False) -> None:
@@ -88,10 +102,27 @@ class Contrastive(PairLoss):
 
 
 class Koch(PairLoss):
-    """Koch, Zemel and Salakhutdinov (2015): a learned judge of pairs, and binary cross-entropy.
+    r"""Koch, Zemel and Salakhutdinov (2015): a learned judge of pairs, and binary cross-entropy.
 
-    The paper's formula has no bias, which leaves two identical photos at a probability of ½.
-    It trains on equal numbers of same and different pairs. Here each kind has half the weight.
+    .. math::
+
+       \begin{gathered}
+       z = b + \sum_\ell w_\ell\, \lvert x_{1\ell} - x_{2\ell} \rvert \\
+       L_\text{same} = -\ln \sigma(z) \\
+       L_\text{different} = -\ln(1 - \sigma(z))
+       \end{gathered}
+
+    The weights :math:`w` are kept in `alpha`, and :math:`b` in `bias`. The paper's formula has no
+    bias, which leaves two identical photos at a probability of ½. It trains on equal numbers of
+    same and different pairs. Here each kind has half the weight.
+
+    :param dim: the embedding's dimension, :math:`d`.
+
+    >>> x, y = [[1.0, 0.0], [0.6, 0.8], [0.8, 0.6]], [0, 0, 1]
+    >>> round(losses.Koch(dim=2)(x, y).item(), 3)
+    2.301
+
+    Taught in :doc:`lesson 08 </notebooks/08_siamese>`.
     """
 
     def __init__(self, dim: int) -> None:

@@ -21,9 +21,31 @@ def renumbered(labels: Tensor, kept: Tensor) -> Tensor:
 
 
 class PartialFC(ArcFace):
-    """ArcFace on a `share` of the class vectors, drawn afresh at each training step.
+    r"""`ArcFace` on a sample of the class vectors, drawn at each training step (An et al., 2020).
 
-    With `sparse`, the gradient holds only the rows that were drawn. That suits SGD, but not AdamW.
+    .. math::
+
+       \begin{gathered}
+       L = -\ln \frac{e^{z_y}}{e^{z_y} + \sum_{\text{sampled } j \ne y} e^{s \cos\theta_j}} \\
+       z_y = s \cos(\theta_y + m)
+       \end{gathered}
+
+    The batch's own classes are always in the sample. In evaluation mode, every class is.
+
+    :param n_classes: the number of classes, :math:`C`.
+    :param dim: the embedding's dimension, :math:`d`.
+    :param scale: :math:`s`, by which every cosine is multiplied.
+    :param margin: :math:`m`, which is added to the target's angle. In radians, up to :math:`\pi/2`.
+    :param share: the share of all the classes that a step uses, from 0 to 1.
+    :param sparse: whether the gradient holds only the rows that were drawn. That suits SGD, but not
+        AdamW.
+
+    >>> loss = losses.PartialFC(n_classes=100, dim=2, share=0.1)
+    >>> loss.weight.data = torch.tensor([[1.0, 0.0]] + 99 * [[0.0, 1.0]])
+    >>> round(loss([[4.0, 3.0]], [0]).item(), 3)
+    5.172
+
+    Taught in :doc:`lesson 14 </notebooks/14_many_classes>`.
     """
 
     def __init__(

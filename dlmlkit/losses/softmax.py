@@ -32,14 +32,46 @@ def moved_centres(embeddings: Tensor, labels: Tensor, centres: Tensor, rate: flo
 
 
 class Softmax(ClassLoss):
-    """A linear layer with no bias, then cross-entropy."""
+    r"""A linear layer with no bias, then cross-entropy.
+
+    .. math::
+
+       L = \ln \sum_j e^{z_j} - z_y
+
+    :param n_classes: the number of classes, :math:`C`.
+    :param dim: the embedding's dimension, :math:`d`.
+    :param vectors_per_class: for a subclass that keeps several. Leave it at 1.
+
+    >>> loss = losses.Softmax(n_classes=2, dim=2)
+    >>> loss.weight.data = torch.eye(2)
+    >>> round(loss([[4.0, 3.0]], [0]).item(), 3)
+    0.313
+
+    Taught in :doc:`lesson 02 </notebooks/02_softmax>`.
+    """
 
     def compute(self, embeddings: Tensor, labels: Tensor) -> Tensor:
         return softmax_loss(self.scores(embeddings), labels)
 
 
 class SoftMarginSoftmax(ClassLoss):
-    """SM-Softmax (Liang et al., 2017)."""
+    r"""Softmax with a handicap on the right class's logit: SM-Softmax (Liang et al., 2017).
+
+    .. math::
+
+       L = -\ln \frac{e^{z_y - m}}{e^{z_y - m} + \sum_{j \ne y} e^{z_j}}
+
+    :param n_classes: the number of classes, :math:`C`.
+    :param dim: the embedding's dimension, :math:`d`.
+    :param margin: :math:`m`, the handicap.
+
+    >>> loss = losses.SoftMarginSoftmax(n_classes=2, dim=2)
+    >>> loss.weight.data = torch.eye(2)
+    >>> round(loss([[4.0, 3.0]], [0]).item(), 3)
+    0.403
+
+    Taught in :doc:`lesson 02 </notebooks/02_softmax>`.
+    """
 
     def __init__(self, n_classes: int, dim: int, margin: float = 0.3) -> None:
         super().__init__(n_classes, dim)
@@ -50,7 +82,30 @@ class SoftMarginSoftmax(ClassLoss):
 
 
 class CentreLoss(Softmax):
-    """Softmax plus `pull` times the centre penalty (Wen et al., 2016, whose λ is `pull`)."""
+    r"""Softmax, plus a pull towards the class's centre (Wen et al., 2016).
+
+    .. math::
+
+       \begin{gathered}
+       L = \ln \sum_j e^{z_j} - z_y + \frac{\rho}{2} \lVert x - c_y \rVert^2 \\
+       c_j \leftarrow c_j - \text{rate} \cdot
+       \frac{\sum_{i:\, y_i = j} (c_j - x_i)}{1 + \sum_{i:\, y_i = j} 1}
+       \end{gathered}
+
+    The centres start at 0, move in training mode only, and are kept in `centres`.
+
+    :param n_classes: the number of classes, :math:`C`.
+    :param dim: the embedding's dimension, :math:`d`.
+    :param pull: :math:`\rho`, the strength of the pull. It is the paper's λ.
+    :param rate: how far a batch moves its classes' centres, from 0 to 1.
+
+    >>> loss = losses.CentreLoss(n_classes=2, dim=2, pull=0.1)
+    >>> loss.weight.data = torch.eye(2)
+    >>> round(loss([[4.0, 3.0]], [0]).item(), 3)
+    1.563
+
+    Taught in :doc:`lesson 02 </notebooks/02_softmax>`.
+    """
 
     centres: Tensor
 

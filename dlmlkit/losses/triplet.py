@@ -36,14 +36,29 @@ def _sums_between(rows: Tensor, start: Tensor, stop: Tensor) -> Tensor:
 
 
 class Triplet(PairLoss):
-    """Squared distances between unit vectors (Schroff et al., 2015). The loss is the mean over:
+    r"""FaceNet's loss, on squared distances between unit vectors (Schroff et al., 2015).
+
+    .. math::
+
+       L = \max(0,\ D_{ap}^2 - D_{an}^2 + m)
+
+    The loss is the mean over the triplets that the miner picks:
 
     - "random": one random positive and one random negative for each anchor;
     - "all": every triplet in the batch, the easy ones too;
-    - "semihard": every triplet with d_ap < d_an < d_ap + m;
+    - "semihard": every triplet with :math:`D_{ap}^2 < D_{an}^2 < D_{ap}^2 + m`;
     - "hard": each anchor's furthest positive and nearest negative (Hermans et al., 2017).
 
     Whichever it is, `report` gives the share of all the batch's triplets that are active.
+
+    :param margin: :math:`m`, the lead in squared distance that a positive should have.
+    :param mining: one of those four.
+
+    >>> x, y = [[1.0, 0.0], [0.6, 0.8], [0.8, 0.6]], [0, 0, 1]
+    >>> round(losses.Triplet(mining="hard")(x, y).item(), 3)
+    0.76
+
+    Taught in :doc:`lesson 09 </notebooks/09_triplets>`.
     """
 
     def __init__(self, margin: float = 0.2, mining: str = "semihard") -> None:

@@ -73,9 +73,22 @@ def _mean_over_anchors(costs: Tensor, positive: Tensor, negative: Tensor) -> Ten
 
 
 class SupCon(PairLoss):
-    """The supervised contrastive loss (Khosla et al., 2020). With one positive it is InfoNCE.
+    r"""The supervised contrastive loss (Khosla et al., 2020). With one positive it is InfoNCE.
 
-    The temperature is 1 / s, where s is the scale of `NormFace`.
+    .. math::
+
+       L = \ln \sum_j e^{S_j/\tau} - \operatorname*{mean}_\text{positives} \frac{S_p}{\tau}
+
+    Here :math:`j` runs over the anchor's positives and negatives. The mean is over the photos that
+    have both.
+
+    :param temperature: :math:`\tau`. It is :math:`1/s`, where :math:`s` is the scale of `NormFace`.
+
+    >>> x, y = [[1.0, 0.0], [0.6, 0.8], [0.8, 0.6]], [0, 0, 1]
+    >>> round(losses.SupCon()(x, y).item(), 3)
+    2.877
+
+    Taught in :doc:`lesson 17 </notebooks/17_one_family>`.
     """
 
     def __init__(self, temperature: float = 0.1) -> None:
@@ -89,10 +102,26 @@ class SupCon(PairLoss):
 
 
 class MultiSimilarity(PairLoss):
-    """The Multi-Similarity loss (X. Wang et al., 2019), without the paper's miner.
+    r"""The Multi-Similarity loss (X. Wang et al., 2019), without the paper's miner.
 
-    `alpha` is the scale for positives, `beta` that for negatives, and `base` the cosine that
-    should part them.
+    .. math::
+
+       \begin{gathered}
+       L = \frac1\alpha \ln\Big(1 + \sum_\text{positives} e^{\alpha (S_0 - S_p)}\Big) \\
+       {} + \frac1\beta \ln\Big(1 + \sum_\text{negatives} e^{\beta (S_n - S_0)}\Big)
+       \end{gathered}
+
+    Every photo is an anchor, and the loss is their mean.
+
+    :param alpha: :math:`\alpha`, the scale for positives.
+    :param beta: :math:`\beta`, the scale for negatives.
+    :param base: :math:`S_0`, the cosine that should part them.
+
+    >>> x, y = [[1.0, 0.0], [0.6, 0.8], [0.8, 0.6]], [0, 0, 1]
+    >>> round(losses.MultiSimilarity()(x, y).item(), 3)
+    0.473
+
+    Taught in :doc:`lesson 17 </notebooks/17_one_family>`.
     """
 
     def __init__(self, alpha: float = 2.0, beta: float = 50.0, base: float = 0.7) -> None:
@@ -107,10 +136,30 @@ class MultiSimilarity(PairLoss):
 
 
 class Circle(PairLoss):
-    """Circle loss on pairs (Sun et al., 2020, whose γ is `scale`).
+    r"""Circle loss on pairs (Sun et al., 2020), in which a pair's scale grows with its error.
 
-    It asks for positives above a cosine of 1 − `margin` and negatives below `margin`, so unlike
-    the other margins, a larger one asks for less.
+    .. math::
+
+       \begin{gathered}
+       L = \ln(1 + \text{pull} \cdot \text{push}) \\
+       \text{pull} = \sum_\text{positives} e^{s \cdot \text{far} \cdot (1 - m - S_p)} \\
+       \text{push} = \sum_\text{negatives} e^{s \cdot \text{near} \cdot (S_n - m)} \\
+       \text{far} = \max(0,\ 1 + m - S_p) \\
+       \text{near} = \max(0,\ S_n + m)
+       \end{gathered}
+
+    No gradient flows through "far" or "near". The mean is over the photos that have both a positive
+    and a negative.
+
+    :param margin: :math:`m`. The loss asks for positives above a cosine of :math:`1 - m` and
+        negatives below :math:`m`. So unlike the other margins, a larger one asks for less.
+    :param scale: :math:`s`, the paper's γ.
+
+    >>> x, y = [[1.0, 0.0], [0.6, 0.8], [0.8, 0.6]], [0, 0, 1]
+    >>> round(losses.Circle()(x, y).item(), 3)
+    24.474
+
+    Taught in :doc:`lesson 17 </notebooks/17_one_family>`.
     """
 
     def __init__(self, margin: float = 0.25, scale: float = 30.0) -> None:
@@ -125,11 +174,33 @@ class Circle(PairLoss):
 
 
 class ProxyAnchor(ClassLoss):
-    """Proxy-Anchor (Kim et al., 2020, whose δ is `margin` and α is `scale`).
+    r"""Proxy-Anchor (Kim et al., 2020): each class vector takes a turn as the anchor.
 
-    The proxies are the class vectors in `weight`. Each takes a turn as the anchor. The usual margin
-    of 0.1 and scale of 32 hardly pull a photo that starts near its proxy, as it does on pretrained
+    .. math::
+
+       \begin{gathered}
+       L = \operatorname*{mean}_{j \text{ in the batch}} \text{pull}_j
+       + \operatorname*{mean}_{\text{all } j} \text{push}_j \\
+       \text{pull}_j = \ln\Big(1 + \sum_{i:\, y_i = j} e^{s (m - \cos\theta_{ij})}\Big) \\
+       \text{push}_j = \ln\Big(1 + \sum_{i:\, y_i \ne j} e^{s (\cos\theta_{ij} + m)}\Big)
+       \end{gathered}
+
+    This is the whole batch's loss, and the proxies are the rows of `weight`. The usual margin of
+    0.1 and scale of 32 hardly pull a photo that starts near its proxy, as it does on pretrained
     features, so the defaults are gentler.
+
+    :param n_classes: the number of classes, :math:`C`.
+    :param dim: the embedding's dimension, :math:`d`.
+    :param margin: :math:`m`, the paper's δ. A class's photos should be above a cosine of :math:`m`,
+        and the others below :math:`-m`.
+    :param scale: :math:`s`, the paper's α.
+
+    >>> loss = losses.ProxyAnchor(n_classes=2, dim=2)
+    >>> loss.weight.data = torch.eye(2)
+    >>> round(loss([[4.0, 3.0]], [0]).item(), 3)
+    2.193
+
+    Taught in :doc:`lesson 17 </notebooks/17_one_family>`.
     """
 
     def __init__(self, n_classes: int, dim: int, margin: float = 0.4, scale: float = 4.0) -> None:

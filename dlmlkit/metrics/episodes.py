@@ -21,10 +21,13 @@ def best_class(scores: Tensor, shots: int) -> Tensor:
 
 @dataclass(frozen=True)
 class FewShot:
+    """The result of `few_shot`."""
+
     per_episode: Tensor  # the share of each episode's queries that were named correctly
 
     @property
     def accuracy(self) -> float:
+        """The share of all the queries that were named correctly."""
         return float(self.per_episode.mean())
 
     @property
@@ -44,11 +47,29 @@ def few_shot(
     seed: int = 0,
     similarity: Callable[[Tensor, Tensor], Tensor] | None = None,
 ) -> FewShot:
-    """Each episode draws `ways` classes, and from each `shots` examples and one separate query.
+    r"""Each episode draws a few classes, and from each a few examples and one separate query.
 
-    A query goes to the class whose examples it is most like, on average: by cosine, or by
-    `similarity(a, b)`, which scores every row of `a` against every row of `b`. The same labels
-    and seed give the same episodes. Classes too small for an episode are left out.
+    .. math::
+
+       \text{answer} = \arg\max_j\ \frac1K \sum_{\text{examples of } j} S
+
+    A query goes to the class whose examples it is most like, on average. The same labels and seed
+    give the same episodes. Classes too small for an episode are left out.
+
+    :param embeddings: a row for each item, as a tensor, an array or a list.
+    :param labels: a number or a name for each item.
+    :param ways: the classes in an episode.
+    :param shots: :math:`K`, the examples of each.
+    :param episodes: how many episodes to draw.
+    :param seed: fixes the draw.
+    :param similarity: `similarity(a, b)` scores every row of `a` against every row of `b`. By
+        default :math:`S` is the cosine.
+
+    >>> x, y = [[1, 0], [0.9, 0.1], [0.1, 0.9], [0, 1]], ["cat", "cat", "dog", "dog"]
+    >>> metrics.few_shot(x, y, ways=2, shots=1).accuracy
+    1.0
+
+    Taught in :doc:`lesson 08 </notebooks/08_siamese>`.
     """
     vectors, classes = unit_vectors_and_labels(embeddings, labels)
     if ways < 2 or shots < 1 or episodes < 2:

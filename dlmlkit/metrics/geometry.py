@@ -33,6 +33,25 @@ class Angles:
 
 
 def angles(embeddings: Any, labels: Any) -> Angles:
+    r"""How tight the classes are, and how far apart. The centres are those of `class_centres`.
+
+    .. math::
+
+       \begin{gathered}
+       \text{within}_i = \operatorname{angle}(x_i, c_{y_i}) \\
+       \text{between}_j = \min_{\text{other} \ne j} \operatorname{angle}(c_j, c_\text{other})
+       \end{gathered}
+
+    :param embeddings: a row for each item, as a tensor, an array or a list.
+    :param labels: a number or a name for each item.
+
+    >>> x, y = [[1, 0], [0.8, 0.6], [0.6, 0.8], [0, 1]], ["cat", "cat", "dog", "dog"]
+    >>> found = metrics.angles(x, y)
+    >>> round(found.within.mean().item(), 1), round(found.between.mean().item(), 1)
+    (18.4, 53.1)
+
+    Taught in :doc:`lesson 03 </notebooks/03_measuring>`.
+    """
     vectors, classes = unit_vectors_and_labels(embeddings, labels)
     sizes = torch.bincount(classes)
     if len(sizes) < 2 or sizes.max() < 2:

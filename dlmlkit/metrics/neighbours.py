@@ -45,6 +45,8 @@ def average_precision(hits: Tensor) -> Tensor:
 
 @dataclass(frozen=True)
 class RetrievalScores:
+    """The result of `retrieval`. Each score is a mean over the queries, from 0 to 1."""
+
     recall_at: dict[int, float]  # against a gallery, this is the CMC curve
     r_precision: float
     map_at_r: float
@@ -52,6 +54,7 @@ class RetrievalScores:
 
     @property
     def recall_at_1(self) -> float:
+        """The share of queries whose nearest neighbour is of their own class."""
         return self.recall_at[1]
 
 
@@ -70,10 +73,36 @@ def retrieval(
     gallery: Any = None,
     gallery_labels: Any = None,
 ) -> RetrievalScores:
-    """Score every item as a query against the `gallery` or, with none, against all the others.
+    r"""Score every item as a query against the `gallery` or, with none, against all the others.
 
-    In a tie the wrong class ranks first, so the order of the items changes nothing and a
-    collapsed embedding scores 0. An item with no classmate to find is not a query.
+    .. math::
+
+       \begin{gathered}
+       \text{Recall@}k = \max(\text{hit}(1), \dots, \text{hit}(k)) \\
+       \text{precision}(k) = \frac{\text{hit}(1) + \dots + \text{hit}(k)}{k} \\
+       R\text{-precision} = \text{precision}(R) \\
+       \text{MAP@}R = \frac1R \sum_{k=1}^{R} \text{hit}(k)\, \text{precision}(k)
+       \end{gathered}
+
+    Here :math:`\text{hit}(k)` is 1 if the :math:`k`-th nearest shares the query's label, and
+    :math:`R` is how many do in all. Each score is a mean over the queries. In a tie the wrong class
+    ranks first, so the order of the items changes nothing and a collapsed embedding scores 0. An
+    item with no classmate to find is not a query.
+
+    :param embeddings: a row for each item, as a tensor, an array or a list.
+    :param labels: a number or a name for each item.
+    :param ks: the values of :math:`k` for Recall@k. It always includes 1.
+    :param gallery: the embeddings to search. With them, the result also has the mean of
+        `average_precision`.
+    :param gallery_labels: their labels.
+
+    >>> x, y = [[1, 0], [0.8, 0.6], [0.6, 0.8], [0, 1]], ["cat", "cat", "dog", "dog"]
+    >>> scores = metrics.retrieval(x, y, ks=[2])
+    >>> scores.recall_at, scores.map_at_r
+    ({1: 0.5, 2: 1.0}, 0.5)
+
+    Taught in :doc:`lesson 03 </notebooks/03_measuring>` and
+    :doc:`lesson 16 </notebooks/16_which_dog>`.
     """
     ks, has_gallery = sorted({1, *ks}), gallery is not None
     if ks[0] < 1:

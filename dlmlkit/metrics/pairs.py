@@ -31,10 +31,12 @@ class Roc:
 
     @property
     def eer(self) -> float:
+        """The equal error rate: where false accepts are as common as false rejects."""
         return float(equal_error_rate(self.far, self.tar))
 
     @property
     def auc(self) -> float:
+        """The area under the curve."""
         return float(torch.trapezoid(self.tar, self.far))
 
     def tar_at_far(self, far: float) -> float:
@@ -57,7 +59,26 @@ class Roc:
 
 
 def roc(same: Any, different: Any) -> Roc:
-    """The exact ROC curve of scores that should be accepted against scores that should not."""
+    r"""The exact ROC curve of scores that should be accepted against scores that should not.
+
+    .. math::
+
+       \begin{gathered}
+       \text{TAR} = \operatorname*{mean}_\text{same}\, [\text{score} \ge \text{threshold}] \\
+       \text{FAR} = \operatorname*{mean}_\text{different}\, [\text{score} \ge \text{threshold}]
+       \end{gathered}
+
+    A bracket is 1 if what it says is true, and 0 if not.
+
+    :param same: the scores of same-class pairs.
+    :param different: the scores of different-class pairs.
+
+    >>> curve = metrics.roc(same=[0.9, 0.5], different=[0.7, 0.1])
+    >>> curve.tar_at_far(0.5), curve.auc, curve.eer
+    (1.0, 0.75, 0.5)
+
+    Taught in :doc:`lesson 03 </notebooks/03_measuring>`.
+    """
     same, different = finite(same, "scores").flatten(), finite(different, "scores").flatten()
     dtype = torch.promote_types(same.dtype, different.dtype)
     same, different = same.to(dtype).numpy(), different.to(dtype).numpy()
@@ -66,7 +87,27 @@ def roc(same: Any, different: Any) -> Roc:
 
 
 def verification(embeddings: Any, labels: Any) -> Roc:
-    """The ROC curve of the cosines of all pairs, to five decimal places. No pair is kept."""
+    r"""The ROC curve of the cosines of all pairs, to five decimal places. No pair is kept.
+
+    .. math::
+
+       \begin{gathered}
+       \text{TAR} = \operatorname*{mean}_\text{same}\, [S \ge \text{threshold}] \\
+       \text{FAR} = \operatorname*{mean}_\text{different}\, [S \ge \text{threshold}]
+       \end{gathered}
+
+    A bracket is 1 if what it says is true, and 0 if not.
+
+    :param embeddings: a row for each item, as a tensor, an array or a list.
+    :param labels: a number or a name for each item.
+
+    >>> x, y = [[1, 0], [0.8, 0.6], [0.6, 0.8], [0, 1]], ["cat", "cat", "dog", "dog"]
+    >>> curve = metrics.verification(x, y)
+    >>> curve.tar_at_far(0.25), round(curve.threshold_at_far(0.25), 3)
+    (1.0, 0.8)
+
+    Taught in :doc:`lesson 03 </notebooks/03_measuring>`.
+    """
     vectors, classes = unit_vectors_and_labels(embeddings, labels)
     classes, order = classes.sort()
     vectors = vectors[order].float()
@@ -85,7 +126,22 @@ def verification(embeddings: Any, labels: Any) -> Roc:
 
 
 def pair_scores(embeddings: Any, labels: Any) -> tuple[Tensor, Tensor]:
-    """The cosines of all same-class pairs and of all different-class pairs, each pair once."""
+    r"""The cosines of all same-class pairs and of all different-class pairs, each pair once.
+
+    .. math::
+
+       S = \frac{x_1 \cdot x_2}{\lVert x_1 \rVert \lVert x_2 \rVert}
+
+    :param embeddings: a row for each item, as a tensor, an array or a list.
+    :param labels: a number or a name for each item.
+
+    >>> x, y = [[1, 0], [0.8, 0.6], [0.6, 0.8], [0, 1]], ["cat", "cat", "dog", "dog"]
+    >>> same, different = metrics.pair_scores(x, y)
+    >>> same.numpy().round(2), different.numpy().round(2)
+    (array([0.8, 0.8]), array([0.6 , 0.  , 0.96, 0.6 ]))
+
+    Taught in :doc:`lesson 03 </notebooks/03_measuring>`.
+    """
     vectors, classes = unit_vectors_and_labels(embeddings, labels)
     same, different = (
         np.concatenate([*_cosines(vectors, classes, kind)]) for kind in (True, False)

@@ -13,6 +13,7 @@ class MixedPrecision(nn.Sequential):
     """
 
     def forward(self, x: Tensor) -> Tensor:
+        """The layers' output, in float32."""
         if inference_dtype(x.device) == torch.float32:
             return super().forward(x)
         with torch.autocast(x.device.type, torch.bfloat16):

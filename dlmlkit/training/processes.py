@@ -25,6 +25,7 @@ class WholeBatch(nn.Module):
         self.model, self.loss = model, loss
 
     def forward(self, inputs: Tensor, labels: Tensor) -> Tensor:
+        """The whole batch's loss, given this process's share of it."""
         embeddings = self.model(inputs)
         return self.loss(_gathered(embeddings), _gathered(labels.to(embeddings.device)))
 

@@ -35,17 +35,21 @@ class Run:
 
     @property
     def finished(self) -> bool:
+        """Whether every epoch has been trained."""
         return len(self.history) == self.epochs
 
     def embed(self, x: Tensor) -> Tensor:
+        """The model's embeddings of these inputs, on the CPU."""
         return embed(self.model, x)
 
     @torch.no_grad()
     def logits(self, x: Tensor) -> Tensor:
+        """A score for each class, with no margin. The loss must have class vectors."""
         loss = self._class_loss()
         return loss.logits(self.embed(x).to(loss.weight.device)).cpu()
 
     def accuracy(self, examples: Examples) -> float:
+        """The share of the examples whose own class has the highest logit."""
         x, y = as_examples(examples, self.classes)
         step = max(1, _LOGITS_AT_ONCE // len(self._class_loss().weight))
         bands = zip(x.split(step), y.cpu().split(step), strict=True)
