@@ -34,7 +34,7 @@ class BreedRanker(Recogniser):
         backbone, n_train = backbone or Backbone(), len(pets.train)
         self._photos, train = pets.train + pets.val, partial(_trained_head, n_train=n_train)
         kept = kept_head("breed", self._photos, backbone, train, n_train, code_digest(".breeds"))
-        super().__init__(Model(backbone, (kept["weight"], kept["bias"]), "the breed head"))
+        super().__init__(Model.with_head(backbone, kept["weight"], kept["bias"], "the breed head"))
         self.breeds, self.breed_vectors, self.data_name = pets.breeds, kept["breeds"], pets.name
         self._records = records.of_centres(
             self.model, list(self.breeds), self.breed_vectors, 1, self.far, trained=True

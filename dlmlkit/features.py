@@ -40,6 +40,8 @@ def of_files(
     files: Mapping[str, Path], backbone: Backbone, keep: bool = True
 ) -> vector_store.Vectors:
     """The features of each key's file. They are read from the cache, and added to it to `keep`."""
+    if not files:
+        return {}
     part, compute = cache_part(backbone), partial(_one_by_one, backbone)
     if keep:
         return vector_store.cached_arrays(part, files, compute, "Photos to features (once)")

@@ -13,7 +13,6 @@ from ..errors import CourseError, PhotoError, complain
 from ..system import settings
 
 if TYPE_CHECKING:
-    from ..breeds import BreedRanker
     from ..recogniser import Answer, Recogniser
 
 
@@ -89,7 +88,7 @@ def match(
         drawing.check(figure, len(photos), drawing.MOST if recogniser else 1)
     if far and not recogniser:
         raise CourseError("--far is for a recogniser of your own. Give --recogniser too.")
-    asked = _load(recogniser) if recogniser else _breed_ranker(photos, bad)
+    asked = _load(recogniser) if recogniser else _breed_ranker(photos, bad, bool(figure))
     answers = []
     if asked:
         if far:
@@ -104,16 +103,22 @@ def match(
     bad.exit()
 
 
-def _breed_ranker(photos: list[Path], bad: Callable[[Exception], None]) -> "BreedRanker | None":
+def _breed_ranker(
+    photos: list[Path], bad: Callable[[Exception], None], to_explain: bool
+) -> "Recogniser | None":
     """None if no photo can be read, which spares a download."""
     from .. import data
-    from ..breeds import BreedRanker
+    from ..recogniser.kept_breeds import breed_file
 
     if settings.dataset_choice() == "drawn":
         raise CourseError("Photos cannot be ranked against drawn breeds. Unset DLMLKIT_DATASET.")
     while photos:
         try:
             data.load_photo(photos[0], at_least=1)
+            if not to_explain:
+                return _load(breed_file())
+            from ..breeds import BreedRanker
+
             return BreedRanker(data.real_pets())
         except PhotoError as error:
             bad(error)

@@ -14,6 +14,7 @@ from ..errors import CourseError, PhotoError
 from ..layouts import compile_umap
 from ..lessons import tuning_data
 from ..recogniser import Recogniser
+from ..recogniser.kept_breeds import breed_file
 from ..system import settings
 from ..system.progress import stopwatch
 
@@ -52,6 +53,8 @@ def prepare() -> Iterator[str]:
         yield f"Ready: {dataset.name}, {len(photos):,} photos."
     tuning_data.prepare(pets, dogs)
     BreedRanker(pets)
+    if pets.is_real:
+        breed_file()
     Recogniser(dogs)  # its dog head is kept
     for source in DATA_SETS if pets.is_real else ():
         clear_downloads(root / source.FOLDER)

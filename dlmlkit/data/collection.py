@@ -1,17 +1,22 @@
 """The types that carry photos and labels through the course."""
 
+from __future__ import annotations
+
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-import torch
+import numpy as np
 from PIL import Image
-from torch import Tensor
 
 from ..errors import CourseError
+from ..system.arrays import as_tensor
 from .decode import load_photo
+
+if TYPE_CHECKING:
+    from torch import Tensor
 
 Box = tuple[float, float, float, float]  # left, top, right, bottom, as shares of the photo's size
 
@@ -33,19 +38,19 @@ class Photos:
     find_head: Callable[[Path], Box | None] = field(default=lambda path: None, repr=False)
 
     @classmethod
-    def of(cls, classes: Mapping[str, Sequence[Path]]) -> "Photos":
+    def of(cls, classes: Mapping[str, Sequence[Path]]) -> Photos:
         """From each class's name and its files."""
         paths = tuple(path for group in classes.values() for path in group)
         labels = [label for label, group in enumerate(classes.values()) for _ in group]
-        return cls(paths, torch.tensor(labels, dtype=torch.long), tuple(classes))
+        return cls(paths, label_tensor(labels), tuple(classes))
 
     def __len__(self) -> int:
         return len(self.paths)
 
-    def __add__(self, other: "Photos") -> "Photos":
+    def __add__(self, other: Photos) -> Photos:
         if self.classes != other.classes:
             raise ValueError("Only photos with the same list of classes can be joined.")
-        labels = torch.cat([self.labels, other.labels])
+        labels = label_tensor(self.labels.tolist() + other.labels.tolist())
         return replace(self, paths=self.paths + other.paths, labels=labels)
 
     def image(self, index: int) -> Image.Image:
@@ -63,16 +68,16 @@ class Photos:
             raise CourseError(f"There is no {name!r}. Choose from: {', '.join(self.classes)}.")
         return (self.labels == self.classes.index(name)).nonzero().flatten().tolist()
 
-    def take(self, indices: Iterable[int]) -> "Photos":
+    def take(self, indices: Iterable[int]) -> Photos:
         chosen = [int(index) for index in indices]
         return replace(self, paths=tuple(self.paths[i] for i in chosen), labels=self.labels[chosen])
 
-    def only(self, names: Sequence[str]) -> "Photos":
+    def only(self, names: Sequence[str]) -> Photos:
         """Keep these classes, and number them from 0 in the order given."""
         if len(set(names)) < len(names):
             raise CourseError(f"A class is named twice in: {', '.join(names)}.")
         members = [self.indices_of(name) for name in names]
-        labels = torch.tensor([label for label, group in enumerate(members) for _ in group])
+        labels = label_tensor([label for label, group in enumerate(members) for _ in group])
         kept = self.take(index for group in members for index in group)
         return replace(kept, labels=labels, classes=tuple(names))
 
@@ -111,6 +116,10 @@ class Individuals:
     val: Photos
     test: Photos
     notice: str = ""  # why these are not the real dogs
+
+
+def label_tensor(labels: Sequence[int]) -> Tensor:
+    return as_tensor(np.array(labels, np.int64))
 
 
 def carve_validation(photos: Photos) -> tuple[Photos, Photos]:

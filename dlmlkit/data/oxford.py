@@ -1,13 +1,12 @@
 """Read the Oxford-IIIT Pets (Parkhi et al., 2012) from a folder in the official layout."""
 
+import os
 from functools import partial
 from pathlib import Path
 from xml.etree import ElementTree
 
-import torch
-
 from ..errors import CourseError
-from .collection import Box, Dataset, Photos, carve_validation
+from .collection import Box, Dataset, Photos, carve_validation, label_tensor
 
 NAME = "Oxford-IIIT Pets"
 FOLDER = "oxford-iiit-pet"
@@ -41,12 +40,23 @@ def read(folder: Path) -> Dataset:
 
     def photos(ids: list[str]) -> Photos:
         paths = tuple(folder / "images" / f"{photo_id}.jpg" for photo_id in ids)
-        labels = torch.tensor([breeds.index(breed_of(photo_id)) for photo_id in ids])
+        labels = label_tensor([breeds.index(breed_of(photo_id)) for photo_id in ids])
         return Photos(paths, labels, breeds, partial(_head_box, folder / "annotations" / "xmls"))
 
     cats = tuple(sorted({breed_of(photo_id) for photo_id in trainval if photo_id[0].isupper()}))
     train, val = carve_validation(photos(trainval))
     return Dataset(NAME, True, train, val, photos(test), cats, LOOK_ALIKES, EIGHT, HELD_OUT)
+
+
+def trainval_sizes(folder: Path) -> list[tuple[str, int]]:
+    """Each trainval photo's name and size in bytes, or none if any is missing. This is quick."""
+    try:
+        ids = _ids(folder / "annotations" / "trainval.txt")
+        with os.scandir(folder / "images") as listing:
+            files = {file.name: file for file in listing}
+            return [(photo_id, files[f"{photo_id}.jpg"].stat().st_size) for photo_id in ids]
+    except (IncompleteData, OSError, KeyError):
+        return []
 
 
 def lacking(folder: Path) -> str:

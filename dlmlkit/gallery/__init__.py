@@ -1,18 +1,25 @@
 """Enrol classes from a few embeddings each, name new embeddings, and turn strangers away."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
+from itertools import pairwise
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-import torch
-from torch import Tensor
+import numpy as np
 
 from .. import saved
 from ..errors import CourseError
-from ..metrics.inputs import finite, label_list, numbered, unit_vectors
-from .table import Members, Table, search
-from .thresholds import best_or_unknown, stranger_threshold, threshold_for_new_kinds
+from ..system.arrays import as_array, as_tensor
+from .kinds import threshold_for_new_kinds
+from .table import Members, Table, search, table_of, unit_rows
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+    from .thresholds import best_or_unknown, stranger_threshold
 
 __all__ = ["Calibration", "Gallery", "Match", "best_or_unknown", "stranger_threshold"]
 
@@ -49,27 +56,34 @@ class Gallery:
             )
         self.made_by = dict(made_by)
         self._members: dict[str, Members] = {}
-        self._table: Table | None = None
+        self._table: Table[np.ndarray] | None = None
         self._calibration: Calibration | None = None
-        self._files: dict[Path, tuple[str, Gallery]] = {}  # each one's stamp and contents, as seen
+        self._history = saved.History[Gallery](_KIND)
 
     @classmethod
     def of(
         cls,
         made_by: Source,
         names: Sequence[str],
-        vectors: Tensor,
-        labels: Tensor,
+        vectors: Any,
+        labels: Any,
         keys: Sequence[str] | None = None,
-    ) -> "Gallery":
+    ) -> Gallery:
         """The gallery whose `table` has these parts: float32 unit vectors, class by class."""
-        gallery, start = cls(made_by), 0
+        gallery, vectors, labels = cls(made_by), as_array(vectors), as_array(labels)
         keys = ("",) * len(vectors) if keys is None else tuple(keys)
-        sizes = torch.bincount(labels, minlength=len(names)).tolist()
-        if len(keys) != len(vectors) or not all(sizes) or (labels.diff() < 0).any():
+        sizes = np.bincount(labels, minlength=len(names))
+        if (
+            not len(keys) == len(vectors) == len(labels)
+            or 0 in sizes
+            or (np.diff(labels) < 0).any()
+        ):
             raise ValueError("Expected the rows class by class, with a row or more for each name.")
-        for name, rows in zip(names, vectors.split(sizes) if sizes else (), strict=True):
-            gallery._members[name] = Members(rows, keys[start : (start := start + len(rows))])
+        for name, (start, end) in zip(names, pairwise([0, *sizes.cumsum().tolist()]), strict=True):
+            gallery._members[name] = Members(vectors[start:end], keys[start:end])
+        if len(gallery) < len(names):
+            raise ValueError("Expected each name once.")
+        gallery._table = table_of(gallery._members, vectors) if gallery else None
         return gallery
 
     def __len__(self) -> int:
@@ -84,12 +98,23 @@ class Gallery:
         return tuple(self._members)
 
     @property
-    def table(self) -> Table:
+    def table(self) -> Table[Tensor]:
         """The embeddings and centres, which are kept until the next change."""
+        names, vectors, labels, keys, centres = self.arrays
+        return Table(names, as_tensor(vectors), as_tensor(labels), keys, as_tensor(centres))
+
+    @property
+    def arrays(self) -> Table[np.ndarray]:
+        """The `table`, in NumPy's arrays."""
         if not self._members:
             raise CourseError("This gallery is empty. Enrol a class first.")
-        self._table = self._table or Table.of(self._members)
+        self._table = self._table or table_of(self._members)
         return self._table
+
+    @property
+    def size(self) -> int:
+        """How many embeddings are enrolled."""
+        return sum(len(members.keys) for members in self._members.values())
 
     @property
     def calibrated(self) -> bool:
@@ -123,14 +148,14 @@ class Gallery:
         `keys` tell the photos apart. One whose key the class already has is not added again.
         """
         _check_name(name)
-        rows = self._checked(embeddings).float()
+        rows = self._checked(embeddings).astype(np.float32)
         old = self._members.get(name, Members(rows[:0], ()))
         new = Members(rows, ("",) * len(rows))
         if keys is not None:
             places = dict(zip(keys, range(len(rows)), strict=True))
             new = Members(rows[list(places.values())], tuple(places)).without(set(old.keys))
         members = old.joined(new)
-        if members.vectors.mean(dim=0).norm() < 1e-6:
+        if np.linalg.norm(members.vectors.mean(axis=0)) < 1e-6:
             raise ValueError(f"The embeddings of {name!r} cancel out, so they have no centre.")
         if new.keys:
             self._set(name, members)
@@ -155,15 +180,22 @@ class Gallery:
 
     def cosines(self, embeddings: Any) -> Tensor:
         """A row for each embedding, and a column for each of `names`."""
-        return self._checked(embeddings).float() @ self.table.centres.T
+        return as_tensor(self._checked(embeddings)).float() @ self.table.centres.T
 
     def best_classes(self, embeddings: Any, k: int) -> tuple[Tensor, Tensor]:
         """Each embedding's k highest cosines with the centres, and those classes' numbers."""
-        return search(self._checked(embeddings), self.table.centres, k)
+        cosines, classes = self.search(embeddings, k)
+        return as_tensor(cosines), as_tensor(classes)
 
     def best_members(self, embeddings: Any, k: int) -> tuple[Tensor, Tensor]:
         """Each embedding's k highest cosines with those enrolled, and their rows of `table`."""
-        return search(self._checked(embeddings), self.table.vectors, k)
+        cosines, rows = self.search(embeddings, k, members=True)
+        return as_tensor(cosines), as_tensor(rows)
+
+    def search(self, embeddings: Any, k: int, members: bool = False) -> tuple[np.ndarray, ...]:
+        """`best_classes`, or `best_members`, in NumPy's arrays."""
+        queries, table = self._checked(embeddings), self.arrays
+        return search(queries, table.vectors if members else table.centres, k)
 
     def calibrate(self, strangers: Any, far: float, kinds: Any = None) -> float:
         """Set the threshold so that a share `far` of strangers get a name, any name.
@@ -171,6 +203,9 @@ class Gallery:
         `strangers` are validation embeddings that belong to no enrolled class. With their `kinds`,
         a label for each such as its breed, the threshold allows for strangers of other kinds.
         """
+        from ..metrics.inputs import label_list, numbered
+        from .thresholds import stranger_threshold
+
         scores = self.best_classes(strangers, 1)[0][:, 0]
         if kinds is None:
             threshold = stranger_threshold(scores, far)
@@ -181,20 +216,20 @@ class Gallery:
         return threshold
 
     def match(self, embeddings: Any) -> list[Match]:
-        best, numbers = (part[:, 0].tolist() for part in self.best_classes(embeddings, 1))
-        names, threshold = self.table.names, self.calibration.threshold
+        best, numbers = (part[:, 0].tolist() for part in self.search(embeddings, 1))
+        names, threshold = self.arrays.names, self.calibration.threshold
         return [
             Match(names[number] if cosine > threshold else None, names[number], cosine)
             for number, cosine in zip(numbers, best, strict=True)
         ]
 
-    def copy(self) -> "Gallery":
+    def copy(self) -> Gallery:
         """The same classes, in a gallery that can change on its own."""
         other = Gallery(self.made_by)
         other._members, other._calibration = dict(self._members), self._calibration
         return other
 
-    def merge(self, theirs: "Gallery", base: "Gallery") -> None:
+    def merge(self, theirs: Gallery, base: Gallery) -> None:
         """This gallery and `theirs` both grew from `base`. Take on their changes too."""
         merged = theirs.copy()
         for name in dict.fromkeys([*base._members, *self._members]):
@@ -212,35 +247,36 @@ class Gallery:
 
         If this gallery came from the file, what others have saved there since is merged in.
         """
-        with saved.locked(path, _KIND) as file:
-            stamp, base = self._files.get(file, ("", None))
-            if file.exists() and not replace and (base is None or saved.stamp(file) != stamp):
-                theirs = Gallery.load(file, self.made_by)
-                if base is not None:
-                    self.merge(theirs, base)
-                elif lost := [name for name in theirs.names if not self._covers(theirs, name)]:
-                    raise CourseError(
-                        f"{path} was kept, because this gallery lacks embeddings of {len(lost):,} "
-                        f"of its classes, such as {lost[0]!r}. Load it and enrol into it, use "
-                        "another name, or pass replace=True."
-                    )
-            table = self.table
+
+        def reconcile(file: Path, base: Gallery | None) -> None:
+            theirs = Gallery.load(file, self.made_by)
+            if base is not None:
+                self.merge(theirs, base)
+            elif lost := [name for name in theirs.names if not self._covers(theirs, name)]:
+                raise CourseError(
+                    f"{path} was kept, because this gallery lacks embeddings of {len(lost):,} "
+                    f"of its classes, such as {lost[0]!r}. Load it and enrol into it, use "
+                    "another name, or pass replace=True."
+                )
+
+        def contents() -> tuple[bytes, Gallery]:
+            table = self.arrays
             calibration = self._calibration._asdict() if self._calibration else None
             facts = {"made_by": self.made_by, "names": table.names, "calibration": calibration}
             tensors = {"embeddings": table.vectors, "labels": table.labels}
-            saved.write(file, _KIND, _VERSION, tensors, facts)
-            self._files[file] = saved.stamp(file), self.copy()
+            return saved.packed(_KIND, _VERSION, tensors, facts), self.copy()
+
+        self._history.save(path, None if replace else reconcile, contents)
 
     @classmethod
-    def load(cls, path: saved.FilePath, made_by: Source | None = None) -> "Gallery":
+    def load(cls, path: saved.FilePath, made_by: Source | None = None) -> Gallery:
         """Open a saved gallery. Pass what will make your queries, and a mismatch is refused."""
-        file = saved.located(path)
-        stamp = saved.stamp(file)  # first, so that a save that comes between is noticed later
-        _, tensors, facts = saved.read(path, _KIND, _VERSION)
+        sighting = saved.Sighting.of(path)
+        _, tensors, facts = saved.read_arrays(path, _KIND, _VERSION)
         with saved.unpacking(path, _KIND):
             vectors = tensors["embeddings"]
-            if vectors.dtype == torch.float64:  # the first release kept these, of any length
-                vectors = unit_vectors(vectors).float()
+            if vectors.dtype == np.float64:  # the first release kept these, of any length
+                vectors = unit_rows(vectors).astype(np.float32)
             gallery = cls.of(facts["made_by"], facts["names"], vectors, tensors["labels"])
             if facts["calibration"]:
                 gallery._calibration = Calibration(**facts["calibration"])
@@ -249,10 +285,10 @@ class Gallery:
                 f"{path} holds embeddings made by {gallery.made_by}, which cannot be compared "
                 f"with those of {made_by}. Use the same model, or enrol the photos again."
             )
-        gallery._files[file] = stamp, gallery.copy()
+        gallery._history.note(sighting, gallery.copy())
         return gallery
 
-    def _covers(self, other: "Gallery", name: str) -> bool:
+    def _covers(self, other: Gallery, name: str) -> bool:
         ours = self._members[name].identities() if name in self else ()
         return set(ours).issuperset(other._members[name].identities())
 
@@ -268,9 +304,8 @@ class Gallery:
             self._members.pop(name, None)
         self._table = self._calibration = None
 
-    def _checked(self, embeddings: Any) -> Tensor:
-        """Unit vectors in float64, a row for each embedding. A lone vector counts as one row."""
-        rows = unit_vectors(torch.atleast_2d(finite(embeddings, "embeddings")).double())
+    def _checked(self, embeddings: Any) -> np.ndarray:
+        rows = unit_rows(embeddings)
         dim = next((one.vectors for one in self._members.values()), rows).shape[1]
         if rows.shape[1] != dim:
             raise ValueError(
@@ -278,6 +313,15 @@ class Gallery:
                 f"{rows.shape[1]}. Use the model that made the gallery: {self.made_by}."
             )
         return rows
+
+
+def __getattr__(name: str) -> Any:
+    """The lessons' two functions are in torch, which a gallery itself does without."""
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from . import thresholds
+
+    return getattr(thresholds, name)
 
 
 def _check_name(name: str) -> None:

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..data.names import printable
-from ..metrics.accuracy import wilson_interval
 from .sources import Photo
 
 # What a spreadsheet would run as a formula, or turn into a number, a date or a truth value.
@@ -109,6 +108,8 @@ class Share(NamedTuple):
     @property
     def interval(self) -> tuple[float, float]:
         """Wilson's, at 95%."""
+        from ..metrics.accuracy import wilson_interval  # it brings torch
+
         low, high = wilson_interval(self.hits, self.total) if self.total else (0, 1)
         return max(0.0, low), min(1.0, high)
 

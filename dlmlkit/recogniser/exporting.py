@@ -14,13 +14,13 @@ Exporter = Callable[[Model, Records], bytes]
 
 def _columns(records: Records) -> tuple[np.ndarray, list[str], list[str]]:
     """A unit vector, a name and a path for each enrolled photo."""
-    table = records.gallery.table
+    table = records.gallery.arrays
     labels = table.labels.tolist()
     # A centre that stands for several photos has their rows, under one key.
     rows = list({(labels[row], key or row): row for row, key in enumerate(table.keys)}.values())
     names = [table.names[labels[row]] for row in rows]
     paths = [records.paths.get(table.keys[row], "") for row in rows]
-    return table.vectors[rows].numpy(), names, paths
+    return table.vectors[rows], names, paths
 
 
 def as_npz(model: Model, records: Records) -> bytes:

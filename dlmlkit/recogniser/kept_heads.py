@@ -1,10 +1,10 @@
 """Heads that are trained on the course's data sets on first use, and kept in the cache."""
 
+from __future__ import annotations
+
 import sys
 from collections.abc import Callable
-
-import safetensors.torch
-from torch import Tensor
+from typing import TYPE_CHECKING
 
 from .. import data, features
 from ..backbone import Backbone
@@ -14,8 +14,13 @@ from ..system import settings
 from ..system.storage import cached_file, code_digest, digest
 from .model import Model
 
+if TYPE_CHECKING:
+    from torch import Tensor, nn
+
+    Head = str | Individuals | nn.Linear | tuple[Tensor, Tensor] | None
+
 # The code that makes a head. A change to any of it trains a new one.
-_TRAINED_BY = ".heads", ".training", ".losses", ".metrics"
+TRAINED_BY = ".heads", ".training", ".losses", ".metrics"
 
 
 def kept_head(
@@ -30,6 +35,7 @@ def kept_head(
     A photo is known by its name and size in bytes. That spares `match` from reading thousands of
     files, and stays the same in a copy on another machine.
     """
+    import safetensors.torch
 
     def make() -> bytes:
         print(f"Training the {name} head (once)…", file=sys.stderr)
@@ -37,7 +43,7 @@ def kept_head(
 
     files = [(path.name, path.stat().st_size) for path in photos.paths]
     labels = photos.labels.tolist(), photos.classes
-    key = name, backbone.identity, files, labels, code_digest(*_TRAINED_BY), depends_on
+    key = name, backbone.identity, files, labels, code_digest(*TRAINED_BY), depends_on
     return safetensors.torch.load(cached_file(f"heads/{digest(repr(key))}", make).read_bytes())
 
 
@@ -54,4 +60,20 @@ def dog_model(dogs: Individuals | None = None, backbone: Backbone | None = None)
 
     kept = kept_head("dog", dogs.train, backbone, train)
     description = "the dog head" if dogs.is_real else "a head for drawn dogs"
-    return Model(backbone, (kept["weight"], kept["bias"]), description)
+    return Model.with_head(backbone, kept["weight"], kept["bias"], description)
+
+
+def model_with(head: Head, backbone: Backbone) -> Model:
+    """The model for any kind of head that a `Recogniser` takes."""
+    if head is None:
+        tuned = hasattr(backbone, "layers")
+        return Model(backbone, None, "fine-tuned features" if tuned else Model.description)
+    if head == "dogs" or isinstance(head, Individuals):
+        return dog_model(head if isinstance(head, Individuals) else None, backbone)
+    from torch import nn, zeros
+
+    if isinstance(head, nn.Linear):
+        head = head.weight, zeros(head.out_features) if head.bias is None else head.bias
+    if not isinstance(head, tuple):
+        raise CourseError(f"There is no head {head!r}. Use dogs, or none for the plain features.")
+    return Model.with_head(backbone, *head, "a head of your own")

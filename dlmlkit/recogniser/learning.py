@@ -21,7 +21,7 @@ def trained_model(start: Model, photos: Photos, seed: int, upper_layers: bool) -
         x, y = balanced(examples)
         run = heads.fit_for_accuracy(Examples(start.embed(x), y), seed)
         if start.head is not None:  # two linear maps in a row are one
-            weight, bias = start.head
+            weight, bias = map(torch.from_numpy, start.head)
             both = torch.nn.utils.skip_init(torch.nn.Linear, *reversed(weight.shape))
             own = run.model.state_dict()["weight"]
             both.load_state_dict({"weight": own @ weight, "bias": run.embed(bias[None])[0]})
@@ -33,9 +33,10 @@ def trained_model(start: Model, photos: Photos, seed: int, upper_layers: bool) -
 
         layers, head = tune_upper_layers(photos, start.backbone, seed=seed, fit_head=fit_head)
         backbone = TunedBackbone(start.backbone.name, start.backbone.size, layers)
-        return Model(backbone, head, "upper layers trained on your photos")
+        return Model.with_head(backbone, *head, "upper layers trained on your photos")
     state = fit_head(features.extract(photos, start.backbone), seed).model.state_dict()
-    return Model(start.backbone, (state["weight"], state["bias"]), "a head trained on your photos")
+    description = "a head trained on your photos"
+    return Model.with_head(start.backbone, state["weight"], state["bias"], description)
 
 
 def balanced(examples: Examples) -> Examples:
@@ -74,8 +75,8 @@ def rehearse(start: Model, photos: Photos, seed: int, upper_layers: bool) -> dic
         groups = photos.labels.argsort(stable=True).split(torch.bincount(photos.labels).tolist())
         for label, group in enumerate(groups):
             keys = [embedded.keys[row] for row in group.tolist()]
-            gallery.enrol(str(label), embedded.vectors[group], keys)
-        rows = (gallery.table.labels % folds == fold).nonzero()[:, 0]
-        keys = [gallery.table.keys[row] for row in rows.tolist()]
+            gallery.enrol(str(label), embedded.vectors[group.numpy()], keys)
+        rows = (gallery.arrays.labels % folds == fold).nonzero()[0]
+        keys = [gallery.arrays.keys[row] for row in rows.tolist()]
         scores.update(zip(keys, rival_scores(gallery, rows).tolist(), strict=True))
     return scores

@@ -1,19 +1,22 @@
-"""All that a recogniser knows besides its model, and the file that holds both."""
+"""All that a recogniser knows besides its model."""
 
-import json
-from dataclasses import dataclass, field, replace
+import os
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
-import torch
-import torch.nn.functional as F
-from torch import Tensor
+import numpy as np
 
-from .. import saved
-from ..data.names import name_key
-from ..gallery import Calibration, Gallery
-from .model import Model
+from ..data.names import name_key, tidy_name
+from ..errors import CourseError
+from ..gallery import Gallery
+from ..gallery.table import unit_rows
+from .model import Embedded, Model
+from .sources import absolute
 
-KIND, FORMAT_VERSION = "recogniser", 2
+FAR = 0.05
 CENTRE = "centre of "  # starts the key of a vector that stands for photos which were not kept
 _FORMAT_1_FLOOR = 0.4  # about what a stranger reaches under a trained head
 
@@ -29,6 +32,62 @@ class Records:
     # For each photo that the model trained on: its score as a stranger, had it not been.
     rehearsed: dict[str, float] = field(default_factory=dict)
     in_centres: frozenset[str] = frozenset()  # the keys of the photos behind format 1's centres
+    _spellings: dict[str, str] | None = field(default=None, init=False)  # by `name_key`
+
+    def spelling(self, name: str) -> str:
+        """The name as it is enrolled, whatever its case and spacing, or as it would be."""
+        if not isinstance(name, str):
+            raise TypeError(f"A name is text, but got {name!r}.")
+        if name in self.gallery:
+            return name
+        if self._spellings is None:
+            self._spellings = {name_key(one): one for one in self.gallery.names}
+        return self._spellings.get(name_key(name), tidy_name(name))
+
+    def numbers_of(self, names: Sequence[str]) -> np.ndarray:
+        """Each name's place among the classes, or −1."""
+        numbers = {name: number for number, name in enumerate(self.gallery.names)}
+        return np.array([numbers.get(self.spelling(name), -1) for name in names])
+
+    def path(self, key: str) -> Path | None:
+        return Path(path) if (path := self.paths.get(key)) else None
+
+    def enrol(self, embedded: Embedded, names: list[str]) -> None:
+        """`names` has one for each photo that was given, readable or not."""
+        for given, (vectors, keys) in self._grouped(embedded, names).items():
+            spelling = self.spelling(given)
+            self.gallery.enrol(spelling, vectors, keys)
+            if self._spellings is not None:
+                self._spellings[name_key(spelling)] = spelling
+        enrolled = set(embedded.keys)
+        for kind in self.strangers.names:  # one that is now enrolled is a stranger no longer
+            if both := list(enrolled.intersection(self.strangers.members(kind).keys)):
+                self.strangers.remove(kind, None if self.spelling(kind) in self.gallery else both)
+                self.gallery.calibration = None
+
+    def add_strangers(self, embedded: Embedded, kinds: list[str]) -> None:
+        enrolled = set(self.gallery.arrays.keys if self.gallery else ())
+        for photo, key in zip(embedded.photos, embedded.keys, strict=True):
+            if key in enrolled:
+                raise CourseError(f"{photo} is enrolled, so it cannot be a stranger's photo.")
+        for kind, (vectors, keys) in self._grouped(embedded, kinds).items():
+            self.strangers.enrol(kind, vectors, keys)
+        self.gallery.calibration = None
+
+    def remove(self, name: str, paths: list[Path | None] | None) -> None:
+        name, keys = self.spelling(name), None
+        if paths is not None:
+            own = {self.path(key): key for key in self.gallery.members(name).keys}
+            if strays := [path for path in paths if path is None or path not in own]:
+                raise CourseError(f"{strays[0]} is not among the photos of {name!r}.")
+            keys = [own[path] for path in paths]
+        self.gallery.remove(name, keys)
+        self._spellings = None
+
+    def rename(self, name: str, new_name: str, merge: bool) -> None:
+        name, taken = self.spelling(name), self.spelling(new_name)
+        self.gallery.rename(name, tidy_name(new_name) if taken == name else taken, merge=merge)
+        self._spellings = None
 
     def copy(self) -> "Records":
         galleries = self.gallery.copy(), self.strangers.copy()
@@ -51,73 +110,36 @@ class Records:
         self.strangers.merge(theirs.strangers, base.strangers)
         self.paths = self.paths | theirs.paths | dict(self.paths.items() - base.paths.items())
         self.far = theirs.far if self.far == base.far else self.far
-        self.gallery.calibration = None
+        self.gallery.calibration = self._spellings = None
 
-
-def write(path: saved.FilePath, model: Model, records: Records) -> None:
-    tensors, lists = model.tensors(), dict[str, Any]()
-    for part, gallery in ("enrolled", records.gallery), ("strangers", records.strangers):
-        if gallery:
-            table = gallery.table
-            tensors |= {f"{part}.vectors": table.vectors, f"{part}.labels": table.labels}
-            paths = [records.paths.get(key) for key in table.keys]
-            lists[part] = {"names": table.names, "keys": table.keys, "paths": paths}
-    lists |= {"rehearsed": records.rehearsed, "in_centres": sorted(records.in_centres)}
-    # As a tensor, because safetensors limits its header to what a million paths would fill.
-    tensors["lists"] = torch.frombuffer(bytearray(json.dumps(lists).encode()), dtype=torch.uint8)
-    calibration = records.gallery.calibration._asdict() if records.gallery else None
-    facts = {"made_by": model.record, "model": model.description, "far": records.far}
-    saved.write(path, KIND, FORMAT_VERSION, tensors, facts | {"calibration": calibration})
-
-
-def read(path: saved.FilePath, usual_far: float) -> tuple[Model, Records]:
-    version, tensors, facts = saved.read(path, KIND, FORMAT_VERSION)
-    with saved.unpacking(path, KIND):
-        if version == 1:
-            return _from_format_1(tensors, facts, usual_far)
-        model = Model.restored(facts["made_by"], tensors, facts["model"])
-        lists = json.loads(tensors["lists"].numpy().tobytes())
-        galleries, paths = [], dict[str, str]()
-        for part in "enrolled", "strangers":
-            galleries.append(Gallery(model.record))
-            if listed := lists.get(part):
-                rows = tensors[f"{part}.vectors"], tensors[f"{part}.labels"]
-                galleries[-1] = Gallery.of(model.record, listed["names"], *rows, listed["keys"])
-                paths |= {k: p for k, p in zip(listed["keys"], listed["paths"], strict=True) if p}
-        gallery, strangers = galleries
-        gallery.calibration = facts["calibration"] and Calibration(**facts["calibration"])
-        in_centres = frozenset(lists["in_centres"])
-        return model, Records(
-            gallery, strangers, facts["far"], paths, lists["rehearsed"], in_centres
-        )
+    def _grouped(
+        self, embedded: Embedded, names: list[str]
+    ) -> dict[str, tuple[np.ndarray, list[str]]]:
+        """The vectors and keys under each name, once the photos' paths are noted."""
+        groups = defaultdict(list)
+        for place, (row, photo) in enumerate(zip(embedded.rows, embedded.photos, strict=True)):
+            groups[names[row] or embedded.keys[place]].append(place)
+            if path := absolute(photo):
+                self.paths[embedded.keys[place]] = os.fspath(path)
+        return {
+            name: (embedded.vectors[places], [embedded.keys[place] for place in places])
+            for name, places in groups.items()
+        }
 
 
 def of_centres(
-    model: Model, names: list[str], centres: Tensor, weight: int, far: float, *, trained: bool
+    model: Model, names: list[str], centres: Any, weight: int, far: float, *, trained: bool
 ) -> Records:
     """Classes that are known only by a vector each, which counts for `weight` photos."""
-    labels = torch.arange(len(names)).repeat_interleave(weight)
+    labels = np.repeat(np.arange(len(names)), weight)
     keys = [CENTRE + names[label] for label in labels.tolist()]
     if len(centres) != len(names):
         raise ValueError("Expected a centre for each name.")
-    gallery = Gallery.of(model.record, names, F.normalize(centres, dim=1)[labels], labels, keys)
+    vectors = unit_rows(centres).astype(np.float32)[labels]
+    gallery = Gallery.of(model.record, names, vectors, labels, keys)
     floor = max(_FORMAT_1_FLOOR, min(0.9, 2 / centres.shape[1] ** 0.5))  # or what chance reaches
     rehearsed = dict.fromkeys(keys if trained else (), floor)
     return Records(gallery, Gallery(model.record), far, rehearsed=rehearsed)
-
-
-def _from_format_1(
-    tensors: dict[str, Tensor], facts: dict[str, Any], far: float
-) -> tuple[Model, Records]:
-    """It kept each class's centre, and not its photos' embeddings."""
-    if set(tensors) not in ({"centres"}, {"centres", "weight", "bias"}):
-        raise ValueError("a tensor's name has changed")
-    trained, names, photos = "weight" in tensors, facts["classes"], facts["photos"]
-    description = "a head trained on your photos" if trained else Model.description
-    model = Model.restored(facts["backbone"], tensors, description)
-    weight = max(1, len(photos) // max(1, len(names)))
-    records = of_centres(model, names, tensors["centres"], weight, far, trained=trained)
-    return model, replace(records, in_centres=frozenset(photos))
 
 
 def _keys_in(gallery: Gallery) -> list[str]:

@@ -2,11 +2,10 @@
 
 import math
 
-import torch
-from torch import Tensor
+import numpy as np
 
 from ..gallery import Calibration, Gallery
-from ..gallery.thresholds import DOUBT, threshold_for_new_kinds
+from ..gallery.kinds import DOUBT, threshold_for_new_kinds
 from .records import Records
 
 ALONE = 0.6  # for a single class, which has nobody to be compared with
@@ -14,10 +13,10 @@ ALONE = 0.6  # for a single class, which has nobody to be compared with
 _PROBES, _PROBES_TO_EXCEED = 1000, 20
 
 
-def rival_scores(gallery: Gallery, rows: Tensor) -> Tensor:
+def rival_scores(gallery: Gallery, rows: np.ndarray) -> np.ndarray:
     """For these rows of the gallery's table, the highest cosine with another class's centre."""
-    cosines, classes = gallery.best_classes(gallery.table.vectors[rows], 2)
-    return torch.where(classes[:, 0] == gallery.table.labels[rows], cosines[:, 1], cosines[:, 0])
+    cosines, classes = gallery.search(gallery.arrays.vectors[rows], 2)
+    return np.where(classes[:, 0] == gallery.arrays.labels[rows], cosines[:, 1], cosines[:, 0])
 
 
 def calibration(records: Records) -> Calibration:
@@ -26,19 +25,19 @@ def calibration(records: Records) -> Calibration:
     limit = max(_PROBES, math.ceil(_PROBES_TO_EXCEED / far))
     thresholds, count, enough = [], 0, False
     if records.strangers:
-        table = records.strangers.table
-        rows = _spread(torch.arange(len(table.keys)), limit)
-        scores = gallery.best_classes(table.vectors[rows], 1)[0][:, 0]
+        table = records.strangers.arrays
+        rows = _spread(np.arange(len(table.keys)), limit)
+        scores = gallery.search(table.vectors[rows], 1)[0][:, 0]
         count, enough = len(rows), far * (len(rows) + 1) >= 1
         cautious = threshold_for_new_kinds(scores, table.labels[rows], far)
         thresholds.append(cautious if enough else float(scores.max()) + 1e-6)
     if len(gallery) > 1:
         rows, floors = _probes(records, limit)
-        scores = torch.maximum(rival_scores(gallery, rows), floors)
+        scores = np.maximum(rival_scores(gallery, rows), floors)
         # Two look-alike classes each show the same likeness, so they are half the evidence. Enough
         # real strangers take the place of that allowance for having few classes.
         doubt = 0.0 if enough else 2 * DOUBT
-        thresholds.append(threshold_for_new_kinds(scores, gallery.table.labels[rows], far, doubt))
+        thresholds.append(threshold_for_new_kinds(scores, gallery.arrays.labels[rows], far, doubt))
         count += len(rows)
     elif not enough:
         thresholds.append(ALONE)
@@ -50,8 +49,8 @@ def pair_threshold(gallery: Gallery, far: float) -> float:
     """The cosine that two photos of different classes exceed a share `far` of the time."""
     if len(gallery) < 2:
         return ALONE
-    rows = _spread(torch.arange(len(gallery.table.keys)), _PROBES)
-    vectors, labels = gallery.table.vectors[rows], gallery.table.labels[rows]
+    rows = _spread(np.arange(len(gallery.arrays.keys)), _PROBES)
+    vectors, labels = gallery.arrays.vectors[rows], gallery.arrays.labels[rows]
     differ = labels[:, None] < labels
     if not differ.any():
         return ALONE
@@ -59,19 +58,19 @@ def pair_threshold(gallery: Gallery, far: float) -> float:
     return min(threshold_for_new_kinds((vectors @ vectors.T)[differ], kinds, far), 1 - 1e-4)
 
 
-def _probes(records: Records, limit: int) -> tuple[Tensor, Tensor]:
+def _probes(records: Records, limit: int) -> tuple[np.ndarray, np.ndarray]:
     """The rows that play the stranger, and the least that each may score.
 
     Training has pushed a class away from the others, so that it makes too easy a stranger. Only
     its rehearsed photos play.
     """
-    table = records.gallery.table
-    floors = torch.tensor([records.rehearsed.get(key, -math.inf) for key in table.keys])
-    rehearsed = floors.isfinite()
-    plays = rehearsed | ~torch.isin(table.labels, table.labels[rehearsed])
-    rows = _spread(plays.nonzero()[:, 0], limit)
+    table = records.gallery.arrays
+    floors = np.array([records.rehearsed.get(key, -math.inf) for key in table.keys])
+    rehearsed = np.isfinite(floors)
+    plays = rehearsed | ~np.isin(table.labels, table.labels[rehearsed])
+    rows = _spread(np.flatnonzero(plays), limit)
     return rows, floors[rows]
 
 
-def _spread(rows: Tensor, limit: int) -> Tensor:
-    return rows if len(rows) <= limit else rows[torch.arange(limit) * len(rows) // limit]
+def _spread(rows: np.ndarray, limit: int) -> np.ndarray:
+    return rows if len(rows) <= limit else rows[np.arange(limit) * len(rows) // limit]

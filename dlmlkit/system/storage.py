@@ -24,9 +24,12 @@ _DIGITS, _USUAL = 32, ".safetensors"
 _PARTIAL = re.compile(r"\.(?:(?P<host>\w{8})-(?P<process>\d{1,9})-)?[0-9a-f]{32}\.partial")
 
 
-def digest(content: bytes | str) -> str:
-    data = content.encode() if isinstance(content, str) else content
-    return hashlib.sha256(data).hexdigest()[:_DIGITS]
+def digest(*parts: bytes | memoryview | str) -> str:
+    """Of the parts, joined."""
+    hashed = hashlib.sha256()
+    for part in parts:
+        hashed.update(part.encode() if isinstance(part, str) else part)
+    return hashed.hexdigest()[:_DIGITS]
 
 
 def code_digest(*modules: str) -> str:
