@@ -4,6 +4,7 @@ import ast
 import re
 import textwrap
 from collections.abc import Collection, Mapping
+from itertools import takewhile
 
 from nbformat import NotebookNode, v4
 
@@ -11,6 +12,7 @@ from ..system.storage import digest
 
 _CHECK = re.compile(r"^lesson\.check\((\w+)\)", re.MULTILINE)
 _DEFINITION = re.compile(r"^def (\w+)\(", re.MULTILINE)
+_ATTEMPT = "# Your attempt"  # all that is in the cell for a lesson's open task
 
 
 def exercise_cells(notebook: NotebookNode) -> dict[str, NotebookNode]:
@@ -66,6 +68,32 @@ def carry(answers: Mapping[str, str], notebook: NotebookNode) -> tuple[list[str]
                 notebook.cells.insert(notebook.cells.index(cell) + 1, earlier)
                 changed.append(name)
     return fitted, changed
+
+
+def tag_open_task(notebook: NotebookNode) -> None:
+    """By this tag the cell is found again, even if the learner types over its comment."""
+    for cell in notebook.cells:
+        if cell.cell_type == "code" and cell.source.strip() == _ATTEMPT:
+            cell.metadata["tags"] = [*cell.metadata.get("tags", []), "attempt"]
+
+
+def carry_open_task(old: NotebookNode, new: NotebookNode) -> bool:
+    """Copy the attempt, and the code cells that the learner added under it. Was there any?"""
+    start, place = _open_task(old), _open_task(new)
+    if start is None or place is None:
+        return False
+    added = takewhile(lambda cell: cell.cell_type == "code", old.cells[start + 1 :])
+    first, more = old.cells[start].source, [cell.source for cell in added if cell.source.strip()]
+    if first.strip() in ("", _ATTEMPT) and not more:
+        return False
+    new.cells[place].source = first
+    new.cells[place + 1 : place + 1] = map(v4.new_code_cell, more)
+    return True
+
+
+def _open_task(notebook: NotebookNode) -> int | None:
+    tags = (cell.metadata.get("tags", []) for cell in notebook.cells)
+    return next((place for place, its in enumerate(tags) if "attempt" in its), None)
 
 
 def _arguments(code: str, name: str) -> int | None:

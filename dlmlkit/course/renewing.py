@@ -29,15 +29,22 @@ class Copy:
 
     @property
     def is_edited(self) -> bool:
-        if self.path.name == catalogue.OVERVIEW:  # whose output is only the ticks
-            return catalogue.fingerprint(self.notebook) != self.stamp["edition"]
-        return catalogue.contents(self.notebook) != self.stamp["contents"]
+        has_pictures = any(cell.get("attachments") for cell in self.notebook.cells)
+        return has_pictures or catalogue.fingerprint(self.notebook) != self.stamp["edition"]
+
+    @property
+    def is_used(self) -> bool:
+        """Edited, or only run: its outputs may be results on the learner's own photos."""
+        is_lesson = self.path.name != catalogue.OVERVIEW  # whose output is only the ticks
+        return self.is_edited or (
+            is_lesson and catalogue.contents(self.notebook) != self.stamp["contents"]
+        )
 
     def is_outdated(self, original: NotebookNode) -> bool:
-        """New outputs alone are no reason to take away a notebook that has been worked in."""
+        """Other outputs alone are no reason to take away a notebook that has been used."""
         new = stamp_of(original, self.path.name)
         return new["edition"] != self.stamp["edition"] or (
-            new["contents"] != self.stamp["contents"] and not self.is_edited
+            new["contents"] != self.stamp["contents"] and not self.is_used
         )
 
 
@@ -49,6 +56,16 @@ def stamp_of(original: NotebookNode, name: str) -> dict[str, Any]:
         "contents": catalogue.contents(original),
         "stubs": sorted(map(carrying.mark_of, carrying.exercise_cells(original).values())),
     }
+
+
+def fresh(name: str) -> NotebookNode:
+    """An original as the learner gets it. A lesson has no outputs, so that they predict first."""
+    notebook = catalogue.read(catalogue.NOTEBOOKS / name)
+    for cell in notebook.cells:
+        if cell.cell_type == "code" and name != catalogue.OVERVIEW:
+            cell.outputs, cell.execution_count = [], None
+    carrying.tag_open_task(notebook)
+    return notebook
 
 
 def first_lesson(folder: Path) -> Path:
@@ -65,7 +82,7 @@ def renew(folder: Path) -> Path | None:
     rescue_answers(folder)
     names = [path.name for path in catalogue.select(catalogue.NOTEBOOKS, ".ipynb")]
     names.append(catalogue.OVERVIEW)
-    originals = {name: catalogue.read(catalogue.NOTEBOOKS / name) for name in names}
+    originals = {name: fresh(name) for name in names}
     copies = _copies(folder)
     outdated = {
         name: copy
@@ -73,7 +90,7 @@ def renew(folder: Path) -> Path | None:
         if name not in originals or copy.is_outdated(originals[name])
     }
     edited = [copy for copy in outdated.values() if copy.is_edited]
-    backup = _back_up([copy.path for copy in edited], folder)
+    backup = _back_up([copy.path for copy in outdated.values() if copy.is_used], folder)
     exercises = [name for one in originals.values() for name in carrying.exercise_cells(one)]
     answers: dict[str, str] = {}  # for the whole course, since an exercise may change lessons
     for copy in edited:
@@ -89,7 +106,8 @@ def renew(folder: Path) -> Path | None:
             fitted, changed = carrying.carry(kept | answers, notebook)
             placed |= {*fitted, *changed}
             was_edited = name in outdated and outdated[name].is_edited
-            if news := _news(fitted, changed, backup / name if was_edited else None):
+            attempted = was_edited and carrying.carry_open_task(outdated[name].notebook, notebook)
+            if news := _news(fitted, changed, attempted, backup / name if was_edited else None):
                 notebook.cells.insert(0, v4.new_markdown_cell(f"*Renewed by an upgrade.* {news}"))
                 print(f"Renewed {name}. {news.replace('`', '')}")
             elif is_missing:
@@ -99,16 +117,18 @@ def renew(folder: Path) -> Path | None:
             print(f"Left {name} alone, as it is not a copy that can be renewed. Move it for one.")
     for name in sorted(outdated.keys() - originals.keys()):
         outdated[name].path.unlink()
-        where = f" Yours is kept as {backup / name}." if outdated[name].is_edited else ""
+        where = f" Yours is kept as {backup / name}." if outdated[name].is_used else ""
         print(f"Removed {name}, which is not in this version of the course.{where}")
     if untouched := [n for n, copy in outdated.items() if n in originals and not copy.is_edited]:
         print(f"Renewed the notebooks that you had not changed: {_numbers(untouched)}.")
+    if only_run := [name for name in untouched if outdated[name].is_used]:
+        print(f"The outputs of those that you had run are kept in {backup}: {_numbers(only_run)}.")
     if added and copies:
         print(f"Added: {_numbers(added)}.")
     if gone := sorted(answers.keys() - placed):
         print(f"These exercises have gone, so your answers stay in {backup}: {', '.join(gone)}.")
 
-    worked_in = [copies[name] for name in names[:-1] if name in copies and copies[name].is_edited]
+    worked_in = [copies[name] for name in names[:-1] if name in copies and copies[name].is_used]
     return max(worked_in, key=lambda copy: copy.saved_at).path if worked_in else None
 
 
@@ -164,13 +184,14 @@ def _back_up(paths: list[Path], folder: Path) -> Path:
     return backup
 
 
-def _news(fitted: list[str], changed: list[str], backup: Path | None) -> str:
+def _news(fitted: list[str], changed: list[str], attempted: bool, backup: Path | None) -> str:
     def listed(names: list[str]) -> str:
         return ", ".join(f"`{name}`" for name in names)
 
     sentences = [
         fitted and f"Your answers are carried over: {listed(fitted)}.",
         changed and f"Exercises that changed have your earlier answer below: {listed(changed)}.",
+        attempted and "Your attempt at the open task is carried over.",
         backup and f"Your own cells, settings and outputs are kept in `{backup.as_posix()}`.",
     ]
     return " ".join(sentence for sentence in sentences if isinstance(sentence, str))

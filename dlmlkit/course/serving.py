@@ -21,6 +21,8 @@ def serve(folder: Path, options: list[str], hub: bool) -> None:
     os.chdir(folder)
     # This saves every few seconds, and turns off all in JupyterLab that would call the internet.
     _put_first("JUPYTER_CONFIG_PATH", Path(__file__).with_name("jupyter"))
+    # Its kernel is always this environment's Python, with the extension in new_kernel.py.
+    _put_first("JUPYTER_PATH", Path(__file__).with_name("jupyter"))
     _put_first("PATH", Path(sysconfig.get_path("scripts")))  # `dlmlkit`, for the lab's terminal
     # JupyterLab remembers its open tabs. Here they are this folder's, and no other project's.
     os.environ["JUPYTERLAB_WORKSPACES_DIR"] = str(tabs := folder / ".tabs")

@@ -12,8 +12,6 @@ import pytest
 
 from dlmlkit.errors import DownloadError
 
-FIRST_RELEASE = "55d27b9"
-
 
 @pytest.fixture(scope="session")
 def has_real_pets():
@@ -26,13 +24,22 @@ def has_real_pets():
 
 @pytest.fixture(scope="session")
 def first_release(tmp_path_factory):
-    """Run a command of the first release, which is taken from the repository's history."""
-    command = ["git", "archive", FIRST_RELEASE, "dlmlkit", "notebooks"]
+    return released("55d27b9", tmp_path_factory.mktemp("release"), "dlmlkit", "notebooks")
+
+
+@pytest.fixture(scope="session")
+def second_release(tmp_path_factory):
+    folders = "dlmlkit", "notebooks", "lessons"
+    return released("1096d2c", tmp_path_factory.mktemp("release"), *folders)
+
+
+def released(commit, root, *folders):
+    """Run a command of that release, which is taken from the repository's history."""
+    command = ["git", "archive", commit, *folders]
     try:
         packed = subprocess.check_output(command, cwd=Path(__file__).parents[2])
     except (OSError, subprocess.CalledProcessError):
-        pytest.skip(f"This copy of the project has no commit {FIRST_RELEASE}.")
-    root = tmp_path_factory.mktemp("first_release")
+        pytest.skip(f"This copy of the project has no commit {commit}.")
     with tarfile.open(fileobj=io.BytesIO(packed)) as tar:
         tar.extractall(root, filter="data")
 

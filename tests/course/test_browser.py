@@ -128,19 +128,22 @@ def open_notebook(page, name):
 
 
 def select_cell(page, code):
-    """Scroll to the first code cell with this in it."""
-    page.evaluate(
+    """Scroll to the first code cell with this in it, which may be folded."""
+    found = page.evaluate(
         """code => {
             const notebook = jupyterapp.shell.currentWidget.content;
-            notebook.activeCellIndex = notebook.widgets.findIndex(
+            const index = notebook.widgets.findIndex(
                 ({model}) => model.type === "code" && model.sharedModel.source.includes(code)
             );
-            return notebook.scrollToItem(notebook.activeCellIndex, "start");
+            if (index < 0) return false;
+            notebook.activeCellIndex = index;
+            return notebook.scrollToItem(index, "start").then(() => true);
         }""",
         code,
     )
+    assert found, f"No cell has {code} in it."
     cell = front(page).locator(".jp-Cell.jp-mod-active")
-    expect(cell).to_contain_text(code)
+    expect(cell).to_be_visible()
     return cell
 
 
@@ -222,9 +225,15 @@ def test_a_lesson_from_run_all_to_its_tick_and_back_the_next_day(browser, datase
         overview = open_notebook(page, "overview.ipynb")
         overview.get_by_role("link", name="01 · ").first.click()
         lesson = front_notebook(page, "01_hinge_loss.ipynb")
+        assert outputs(page) == []
+        stub = saved_hinge(lab)
+        early = answer_the_hinge(page, "0")
+        expect(early).to_contain_text("Run the cells above first")
+        retype(page, "def binary_hinge", stub)
         assert str(run_all(page)).count("is waiting for you") >= 3
 
         explorer = select_cell(page, "plots.sliders")
+        expect(explorer.locator(".jp-InputPlaceholder")).to_be_visible()  # its code is folded
         figure = explorer.locator(".widget-output img")
         before = figure.get_attribute("src")
         explorer.get_by_role("slider").first.press("ArrowRight")

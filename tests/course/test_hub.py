@@ -211,6 +211,7 @@ def test_four_learners_run_a_lesson_at_once(hub, root, shared, as_user, has_real
         (server,) = (one for one in process.children() if one.environ().get("USER") == name)
         (kernel,) = (one for one in server.children() if "ipykernel_launcher" in one.cmdline())
         assert kernel.uids().effective == (number if as_user(number) else os.getuid())
+        assert "--ext=dlmlkit.course.new_kernel" in kernel.cmdline()
         assert kernel.environ()["DLMLKIT_CACHE"] == str(shared)
         assert not list((root / name).rglob("features"))  # none was computed again
         for part, one in ("server", server), ("kernel", kernel):

@@ -27,12 +27,16 @@ def code_cell(source, *tags):
 def install(tmp_path_factory, monkeypatch):
     """Make this version of the course the installed one."""
 
-    def install(lessons, text="First."):
+    def install(lessons, text="First.", has_task=False):
         shipped = tmp_path_factory.mktemp("shipped")
         monkeypatch.setattr(catalogue, "NOTEBOOKS", shipped)
         for name, signatures in (lessons | {"overview": []}).items():
             cells = [v4.new_markdown_cell(f"# {name}\n{text}"), code_cell("seed = 0", "parameters")]
             cells += [code_cell(exercise(signature), "exercise") for signature in signatures]
+            cells[1].update(execution_count=1, outputs=[v4.new_output("stream", text="An answer")])
+            cells[1].metadata.jupyter = {"source_hidden": True}
+            if has_task:
+                cells += [code_cell("# Your attempt", "ours"), v4.new_markdown_cell("The end")]
             catalogue.write(v4.new_notebook(cells=cells), shipped / f"{name}.ipynb")
 
     return install
@@ -105,12 +109,11 @@ def test_an_untouched_notebook_is_replaced_even_if_it_was_opened(course, install
     "change",
     [
         lambda cells: cells[1].update(source="seed = 1"),
-        lambda cells: cells[1].outputs.append(v4.new_output("stream", text="my result")),
         lambda cells: cells[0].update(attachments={"me.png": {"image/png": "AA=="}}),
         lambda cells: cells.append(v4.new_markdown_cell("My notes")),
         lambda cells: cells.pop(),
     ],
-    ids=["setting", "output", "attachment", "added cell", "deleted cell"],
+    ids=["setting", "attachment", "added cell", "deleted cell"],
 )
 def test_any_edit_is_kept_whole_first(course, install, change, capsys):
     mine = edit(course / "00_a.ipynb", change)
@@ -121,6 +124,55 @@ def test_any_edit_is_kept_whole_first(course, install, change, capsys):
     assert rest == sources(catalogue.NOTEBOOKS / "00_a.ipynb")
     place = next(course.glob("backup/*/*")).relative_to(course).as_posix()
     assert place in note and place in capsys.readouterr().out
+
+
+def run(cells):
+    cells[1].update(execution_count=1, outputs=[v4.new_output("stream", text="My result")])
+
+
+def code_cells(path):
+    return [cell for cell in catalogue.read(path).cells if cell.cell_type == "code"]
+
+
+def test_a_fresh_lesson_has_no_outputs_and_keeps_its_folds(course):
+    for cell in code_cells(course / "00_a.ipynb"):
+        assert cell.outputs == [] and cell.execution_count is None
+    assert code_cells(course / "00_a.ipynb")[0].metadata.jupyter.source_hidden
+    assert code_cells(course / "overview.ipynb")[0].outputs
+
+
+def test_a_notebook_that_was_only_run_is_not_called_edited_and_loses_nothing(
+    course, install, capsys
+):
+    mine = edit(course / "01_b.ipynb", run)
+    assert renewing.renew(course) == course / "01_b.ipynb"
+    assert (course / "01_b.ipynb").read_bytes() == mine
+    install(FIRST, "Second.")
+    renewing.renew(course)
+    assert sources(course / "01_b.ipynb") == sources(catalogue.NOTEBOOKS / "01_b.ipynb")
+    assert backups(course) == {"01_b.ipynb": mine}
+    assert "not changed: 00, 01, 02, overview.\nThe outputs of" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    "work", [["# Your attempt\nscore(1)"], ["score(1)", "score(2)"], ["# Your attempt", "score(2)"]]
+)
+def test_an_attempt_at_the_open_task_is_carried_through_two_upgrades(course, install, work):
+    def attempt(cells):
+        cells[-2].source = work[0]
+        cells[-1:-1] = [v4.new_code_cell(source) for source in [*work[1:], ""]]
+
+    install(FIRST, has_task=True)
+    renewing.renew(course)
+    edit(course / "00_a.ipynb", attempt)
+    answer(course / "01_b.ipynb", "add(x, y)", "return x + y")
+    for text in "Second.", "Third.":
+        install(FIRST, text, has_task=True)
+        renewing.renew(course)
+        note, *_ = now = sources(course / "00_a.ipynb")
+        assert now[-len(work) - 1 :] == [*work, "The end"] and "open task" in note
+        assert "open task" not in sources(course / "01_b.ipynb")[0]
+        nbformat.validate(catalogue.read(course / "00_a.ipynb"))
 
 
 def test_answers_follow_exercises_that_move_change_or_go(course, install, capsys):
@@ -216,8 +268,10 @@ def test_a_later_edit_or_a_fresh_start_beats_an_earlier_pass(course):
 
 
 @pytest.mark.slow
-def test_a_folder_of_the_first_release_is_renewed(first_release, tmp_path):
-    assert first_release("copy", tmp_path).returncode == 0
+@pytest.mark.parametrize("which", ["first_release", "second_release"])
+def test_a_folder_of_an_earlier_release_is_renewed(which, request, tmp_path):
+    release = request.getfixturevalue(which)
+    assert release("copy", tmp_path).returncode == 0
     with pytest.raises(CourseError, match="learner works in"):
         next(running.run_into([catalogue.NOTEBOOKS / "06_arcface.ipynb"], tmp_path, True, {}))
 
@@ -238,6 +292,9 @@ def test_a_folder_of_the_first_release_is_renewed(first_release, tmp_path):
     assert backups(tmp_path).items() <= mine.items()
     for name, content in mine.items():
         assert content in (backups(tmp_path).get(name), files(tmp_path).get(tmp_path / name))
+    for path in tmp_path.glob("1*.ipynb"):  # none was edited, and one was run
+        assert "Renewed" not in sources(path)[0]
+        assert not any(cell.outputs for cell in code_cells(path))
     carried = set()
     for original in catalogue.NOTEBOOKS.glob("*.ipynb"):
         now = sources(tmp_path / original.name)
@@ -251,8 +308,9 @@ def test_a_folder_of_the_first_release_is_renewed(first_release, tmp_path):
 
     before = files(tmp_path)
     renewing.renew(tmp_path)
-    assert first_release("copy", tmp_path).returncode == 0
-    assert before.items() <= files(tmp_path).items()
+    assert files(tmp_path) == before
+    assert release("copy", tmp_path).returncode == 0  # and back again
+    assert {before[tmp_path / name] for name in mine if name < "1"} <= {*files(tmp_path).values()}
 
 
 @pytest.mark.slow
