@@ -26,11 +26,12 @@ class PartialFC(ArcFace):
     .. math::
 
        \begin{gathered}
-       L = -\ln \frac{e^{z_y}}{e^{z_y} + \sum_{\text{sampled } j \ne y} e^{s \cos\theta_j}} \\
+       L = -\ln \frac{e^{z_y}}{e^{z_y} + \sum_{j \ne y} e^{s \cos\theta_j}} \\
        z_y = s \cos(\theta_y + m)
        \end{gathered}
 
-    The batch's own classes are always in the sample. In evaluation mode, every class is.
+    Here :math:`j` runs over the sample, which always has the batch's own classes. In evaluation
+    mode it has every class.
 
     :param n_classes: the number of classes, :math:`C`.
     :param dim: the embedding's dimension, :math:`d`.

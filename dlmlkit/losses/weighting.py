@@ -179,7 +179,7 @@ class ProxyAnchor(ClassLoss):
     .. math::
 
        \begin{gathered}
-       L = \operatorname*{mean}_{j \text{ in the batch}} \text{pull}_j
+       L = \operatorname*{mean}_{\text{present } j} \text{pull}_j
        + \operatorname*{mean}_{\text{all } j} \text{push}_j \\
        \text{pull}_j = \ln\Big(1 + \sum_{i:\, y_i = j} e^{s (m - \cos\theta_{ij})}\Big) \\
        \text{push}_j = \ln\Big(1 + \sum_{i:\, y_i \ne j} e^{s (\cos\theta_{ij} + m)}\Big)

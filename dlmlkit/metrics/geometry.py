@@ -39,7 +39,7 @@ def angles(embeddings: Any, labels: Any) -> Angles:
 
        \begin{gathered}
        \text{within}_i = \operatorname{angle}(x_i, c_{y_i}) \\
-       \text{between}_j = \min_{\text{other} \ne j} \operatorname{angle}(c_j, c_\text{other})
+       \text{between}_j = \operatorname{angle}(c_j, c_\text{nearest})
        \end{gathered}
 
     :param embeddings: a row for each item, as a tensor, an array or a list.

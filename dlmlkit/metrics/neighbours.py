@@ -78,16 +78,16 @@ def retrieval(
     .. math::
 
        \begin{gathered}
-       \text{Recall@}k = \max(\text{hit}(1), \dots, \text{hit}(k)) \\
-       \text{precision}(k) = \frac{\text{hit}(1) + \dots + \text{hit}(k)}{k} \\
+       \text{Recall@}k = \min(1,\ \text{hits in the first } k) \\
+       \text{precision}(k) = \frac{\text{hits in the first } k}{k} \\
        R\text{-precision} = \text{precision}(R) \\
-       \text{MAP@}R = \frac1R \sum_{k=1}^{R} \text{hit}(k)\, \text{precision}(k)
+       \text{MAP@}R = \frac1R \sum_{\text{hits at } k \le R} \text{precision}(k)
        \end{gathered}
 
-    Here :math:`\text{hit}(k)` is 1 if the :math:`k`-th nearest shares the query's label, and
-    :math:`R` is how many do in all. Each score is a mean over the queries. In a tie the wrong class
-    ranks first, so the order of the items changes nothing and a collapsed embedding scores 0. An
-    item with no classmate to find is not a query.
+    A hit is a result that shares the query's label, and :math:`R` is how many there are in all.
+    Each score is a mean over the queries. In a tie the wrong class ranks first, so the order of the
+    items changes nothing and a collapsed embedding scores 0. An item with no classmate to find is
+    not a query.
 
     :param embeddings: a row for each item, as a tensor, an array or a list.
     :param labels: a number or a name for each item.
