@@ -54,8 +54,10 @@ def photos(tmp_path):
 def test_the_class_token_alone_has_the_whole_blocks_value_and_gradients():
     block = Backbone(VIT, SIZE).new_network().blocks[-1].double()
     with training.seeded(0):
+        for weights in block.norm1.parameters():  # which start by changing nothing
+            torch.nn.init.normal_(weights)
         tokens = torch.randn(3, 10, 64, dtype=torch.float64, requires_grad=True)
-    results = layers.class_token_after(block, tokens), block(tokens)[:, 0]
+    results = layers.class_token_after(layers._folded(block), tokens), block(tokens)[:, 0]
     torch.testing.assert_close(*results)
     inputs = tokens, *block.parameters()
     torch.testing.assert_close(*(torch.autograd.grad(r.sin().sum(), inputs) for r in results))

@@ -3,9 +3,12 @@
 What passes between them is a photo's tokens: the class token first, and one for each patch last.
 """
 
+from functools import partial
+from types import SimpleNamespace
 from typing import Any
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor, nn
 
 from ..backbone import DEFAULT, Backbone
@@ -49,7 +52,7 @@ class UpperLayers(nn.Module):
 
     def forward(self, tokens: Tensor) -> Tensor:
         """Features of shape (photos, width), from the tokens of `LowerLayers`."""
-        return self.norm(class_token_after(self.last, self.blocks(tokens.float())))
+        return self.norm(class_token_after(_folded(self.last), self.blocks(tokens.float())))
 
     def tensors(self) -> dict[str, Tensor]:
         """The weights, under their names in the whole timm model."""
@@ -69,6 +72,24 @@ def embed_tokens(model: nn.Module, tokens: Tensor) -> Tensor:
     embeddings = torch.cat([embed(model, part) for part in parts])
     model.cpu()
     return embeddings
+
+
+def _folded(block: Any) -> Any:
+    """The same block, with its first norm's gain and shift moved into the layer that follows.
+
+    The normalised tokens then depend on no weight, which spares training a gradient for each one.
+    """
+    norm, qkv = block.norm1, block.attn.qkv
+    if not isinstance(norm, nn.LayerNorm) or norm.bias is None:
+        return block
+    # Given, and not left out, because torch is slower without them.
+    neutral = {"weight": torch.ones_like(norm.weight), "bias": torch.zeros_like(norm.bias)}
+    bare = partial(F.layer_norm, normalized_shape=norm.normalized_shape, eps=norm.eps, **neutral)
+    attention = SimpleNamespace(
+        qkv=SimpleNamespace(weight=qkv.weight * norm.weight, bias=qkv(norm.bias)),
+        **{name: getattr(block.attn, name) for name in ("num_heads", "scale", "proj")},
+    )
+    return SimpleNamespace(**dict(block.named_children()) | {"norm1": bare, "attn": attention})
 
 
 def _transformer(backbone: Backbone, blocks: int) -> Any:
