@@ -28,6 +28,7 @@ _COMMANDS: list[Callable[..., None]] = [
     recognition.enrol,
     publishing.run,
     publishing.export,
+    publishing.web,
     publishing.build,
 ]
 for command in _COMMANDS:

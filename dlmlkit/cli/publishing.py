@@ -1,4 +1,4 @@
-"""The commands for teachers and authors: run, export and build."""
+"""The commands for teachers and authors: run, export, web and build."""
 
 import ast
 import os
@@ -70,6 +70,25 @@ def export(
 
     sources = catalogue.select(catalogue.NOTEBOOKS, ".ipynb", numbers or [])
     for line in exporting.export(sources, out.expanduser(), run=not quick):
+        print(line, flush=True)
+
+
+def web(
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Where the site goes.")],
+    numbers: Numbers = None,
+    quick: Annotated[
+        bool, typer.Option("--quick", help="Execute nothing: the saved outputs, with no photos.")
+    ] = False,
+) -> None:
+    """Execute lessons, and build the web edition with their real photos. It needs a clone."""
+    from ..course import catalogue
+    from ..publishing.web import site
+
+    if quick and numbers:
+        raise CourseError("The numbers say which lessons to execute, and --quick executes none.")
+    os.environ["DLMLKIT_DATASET"] = "pets"
+    to_run = [] if quick else catalogue.select(catalogue.NOTEBOOKS, ".ipynb", numbers or [])
+    for line in site.build(catalogue.NOTEBOOKS.parent, out.expanduser(), to_run):
         print(line, flush=True)
 
 

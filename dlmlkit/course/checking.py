@@ -52,11 +52,11 @@ def use(answer: Function) -> Function:
     except NotImplementedError:
         passed = False
     if not passed:
-        say(f"Using the course's `{name}` until yours passes.")
+        say(f"Using the course's `{name}` until yours passes.", live=True)
     elif reason := _burden(exercise, answer):
-        say(f"Using the course's `{name}`. Yours is right, but {reason}.")
+        say(f"Using the course's `{name}`. Yours is right, but {reason}.", live=True)
     else:
-        say(f"Using **your** `{name}`.")
+        say(f"Using **your** `{name}`.", live=True)
         return StandIn(exercise, answer)
     return exercise.solution
 
