@@ -1,4 +1,4 @@
-"""Draw the loss sheet's figures, from the losses alone: `python docs/figures/make.py`."""
+"""Draw the loss sheet's pictures, from the losses alone: `python docs/figures/make.py`."""
 
 import io
 import math
@@ -13,53 +13,43 @@ from torch import Tensor
 
 from dlmlkit import losses, plots
 
-FOLDER = Path(__file__).parent
-REACH = 4.0  # from the middle of a loss's picture to its edge
+FOLDER = Path(__file__).with_name("losses")
+REACH = 3.0  # from the middle of a loss's picture to its edge
 CLASSES = 4
 PARTNERS = torch.tensor([[0.0, 1.0], [1.0, 0.0]])  # a photo of the same class, and one of another
 
-# Each file's panels. A label's second line gives any setting that is not the default.
-SHEET: dict[str, dict[str, losses.Loss]] = {
-    "dot-products": {
-        "Hinge, 1 v. rest": losses.OneVsRestHinge(CLASSES, 2),
-        "Weston-Watkins": losses.WestonWatkins(CLASSES, 2),
-        "Crammer-Singer": losses.CrammerSinger(CLASSES, 2),
-        "Softmax": losses.Softmax(CLASSES, 2),
-        "Soft-margin\nmargin=1.5": losses.SoftMarginSoftmax(CLASSES, 2, margin=1.5),
-        "Centre loss\npull=0.5": losses.CentreLoss(CLASSES, 2, pull=0.5),
-    },
-    "angles": {
-        "L-Softmax": losses.LSoftmax(CLASSES, 2),
-        "SphereFace": losses.SphereFace(CLASSES, 2),
-        "NormFace": losses.NormFace(CLASSES, 2),
-        "CosFace": losses.CosFace(CLASSES, 2),
-        "ArcFace": losses.ArcFace(CLASSES, 2),
-        "Combined": losses.CombinedMargin(CLASSES, 2),
-    },
-    "variants": {
-        "AdaCos": losses.AdaCos(CLASSES, 2),
-        "Sub-centre\nsub_centres=2": losses.SubCentreArcFace(CLASSES, 2, sub_centres=2),
-        "Partial FC\nshare=0.5, one step": losses.PartialFC(CLASSES, 2, share=0.5),
-    },
-    "pairs": {
-        "Koch\nevery α = −4": losses.Koch(2),
-        "Contrastive": losses.Contrastive(),
-        'Triplet\nmining="all"': losses.Triplet(mining="all"),
-    },
-    "weighting": {
-        "SupCon": losses.SupCon(),
-        "Multi-Similarity": losses.MultiSimilarity(),
-        "Circle": losses.Circle(),
-        "Proxy-Anchor": losses.ProxyAnchor(CLASSES, 2),
-    },
+# By the names that give them their colours. The sheet mentions each setting that is not a default.
+SHEET: dict[str, losses.Loss] = {
+    "hinge": losses.OneVsRestHinge(CLASSES, 2),
+    "weston-watkins": losses.WestonWatkins(CLASSES, 2),
+    "crammer-singer": losses.CrammerSinger(CLASSES, 2),
+    "softmax": losses.Softmax(CLASSES, 2),
+    "soft-margin": losses.SoftMarginSoftmax(CLASSES, 2, margin=1.5),
+    "centre loss": losses.CentreLoss(CLASSES, 2, pull=0.5),
+    "l-softmax": losses.LSoftmax(CLASSES, 2),
+    "sphereface": losses.SphereFace(CLASSES, 2),
+    "normface": losses.NormFace(CLASSES, 2),
+    "cosface": losses.CosFace(CLASSES, 2),
+    "arcface": losses.ArcFace(CLASSES, 2),
+    "combined": losses.CombinedMargin(CLASSES, 2),
+    "adacos": losses.AdaCos(CLASSES, 2),
+    "sub-centre": losses.SubCentreArcFace(CLASSES, 2, sub_centres=2),
+    "partial fc": losses.PartialFC(CLASSES, 2, share=0.5),
+    "koch": losses.Koch(2),
+    "contrastive": losses.Contrastive(),
+    "triplet": losses.Triplet(mining="all"),
+    "supcon": losses.SupCon(),
+    "multi-similarity": losses.MultiSimilarity(),
+    "circle": losses.Circle(),
+    "proxy-anchor": losses.ProxyAnchor(CLASSES, 2),
 }
 
 
-def save(figure: Figure, name: str, dpi: int) -> None:
-    figure.savefig(png := io.BytesIO(), format="png", facecolor="white", dpi=dpi)
+def save(figure: Figure, name: str) -> None:
+    figure.savefig(png := io.BytesIO(), format="png", facecolor="white", dpi=220)
     image = Image.open(png).convert("RGB")
-    small = image.quantize(255, Image.Quantize.MAXCOVERAGE, kmeans=1, dither=Image.Dither.NONE)
-    small.save(FOLDER / f"{name}.png", optimize=True)
+    small = image.quantize(63, Image.Quantize.MAXCOVERAGE, kmeans=1, dither=Image.Dither.NONE)
+    small.save(FOLDER / f"{name.replace(' ', '-')}.png", optimize=True)
 
 
 def place_vectors(loss: losses.ClassLoss) -> Tensor:
@@ -96,7 +86,7 @@ def landscape(ax: Axes, loss: losses.Loss, colour: str) -> None:
         return loss(torch.cat([x[None], others]), labels).detach()
 
     # Rings of points, so that a wedge's edges come out straight.
-    radii, angles = torch.linspace(0.01, 1.42 * REACH, 60), torch.linspace(0, 2 * math.pi, 161)
+    radii, angles = torch.linspace(0.01, 1.42 * REACH, 40), torch.linspace(0, 2 * math.pi, 161)
     grid = torch.view_as_real(torch.polar(radii[:, None], angles))
     costs = torch.stack([cost(x) for x in grid.flatten(0, 1)]).view(grid.shape[:2])
     lowest = costs[grid.abs().amax(dim=2) <= REACH].min()
@@ -107,17 +97,9 @@ def landscape(ax: Axes, loss: losses.Loss, colour: str) -> None:
     ax.spines[:].set(visible=True, color="#CCCCCC", linewidth=0.8)
 
 
-def sheet() -> None:
-    plots.use_style("")
-    for file, row in SHEET.items():
-        figure, axes = plots.panels(len(row), size=(1.4 * len(row), 1.8))
-        for ax, (label, loss) in zip(axes, row.items(), strict=True):
-            name, _, setting = label.partition("\n")
-            landscape(ax, loss, plots.loss_colour(name))
-            ax.set_title(name, fontsize=9.5)
-            ax.set_xlabel(setting or " ", fontsize=8)
-        save(figure, file, dpi=110)
-
-
 if __name__ == "__main__":
-    sheet()
+    FOLDER.mkdir(exist_ok=True)
+    for name, loss in SHEET.items():
+        figure = Figure(figsize=(1, 1))
+        landscape(figure.add_axes((0.01, 0.01, 0.98, 0.98)), loss, plots.loss_colour(name))
+        save(figure, name)
