@@ -6,11 +6,12 @@ from .curves import LiveCurves
 from .diagrams import pipeline
 from .drawings import drawing_rows
 from .explanations import breed_figure, heat_rows, ranking, save_breed_figure
+from .fans import animate, circles, mean_gap
 from .intervals import interval_bars
 from .maps import class_map
 from .margins import decision_regions, sliders, target_curves
 from .photos import head_box, photo, photo_rows
-from .plane import animate, circle, circles, plane
+from .plane import circle, plane
 from .scores import histograms, seed_dots
 from .sphere import globe
 from .style import (
@@ -52,6 +53,7 @@ __all__ = [
     "histograms",
     "interval_bars",
     "loss_colour",
+    "mean_gap",
     "mosaic",
     "panels",
     "photo",
