@@ -16,10 +16,10 @@ def twins() -> Figure:
         for name, seed in (("one photo", 1), ("another", 5))
     }
     lanes = [
-        [photo, "backbone", "head", f"embedding\n${symbol}$"]
-        for photo, symbol in zip(pictures, "ab", strict=True)
+        [photo, "backbone", "head", f"embedding\n$x_{number}$"]
+        for number, photo in enumerate(pictures, 1)
     ]
-    then = ["compare\n$a$ with $b$", "loss, given\nsame or different"]
+    then = ["compare\n$x_1$ with $x_2$", "loss, given\nsame or\ndifferent"]
     return plots.pipeline(lanes, then, frozen=["backbone"], trained=["head"], pictures=pictures)
 
 
@@ -57,10 +57,10 @@ def episode(photos: Photos, queries: Tensor, support: Tensor, logits: Tensor) ->
         best = logits[query].topk(5).indices
         rows.append([int(queries[query]), *support[best].tolist()])
         chances = (
-            f"{'THE SAME DOG' if dog == query else ''}\np(same) = {chance:.2f}"
+            f"{chance:.2f}{', SAME' if dog == query else ''}"
             for dog, chance in zip(best, logits[query, best].sigmoid(), strict=True)
         )
-        captions.append([f"QUERY\nnamed {'rightly' if right[query] else 'wrongly'}", *chances])
+        captions.append(["QUERY", *chances])
     return plots.photo_rows(photos, rows, captions)
 
 
@@ -68,8 +68,8 @@ def demands(distances: Tensor, same: Tensor, margin: float) -> Figure:
     """Where the pairs are, and where the contrastive loss still acts on them."""
     figure, ax = plots.panels(size=(8.5, 3.5))
     groups = {"same pairs: all are pulled": distances[same]}
-    groups["different pairs: pushed only inside the margin"] = distances[~same]
-    ax.axvline(margin, color="black", linestyle=":", ymax=0.7, label="the margin, m")
+    groups["different pairs: pushed if under m"] = distances[~same]
+    ax.axvline(margin, color="black", linestyle=":", ymax=0.65, label="the margin, m")
     plots.histograms(ax, groups, "D, between two training photos", (0, 2))
-    ax.legend(loc="upper right")
+    ax.legend(loc="upper left")
     return figure

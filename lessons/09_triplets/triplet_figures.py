@@ -19,7 +19,7 @@ def three_lanes() -> Figure:
         part: drawn.draw(drawn.individual(dog), seed)[0] for part, (dog, seed) in parts.items()
     }
     lanes = [[part, "backbone", "head", "normalise", f"$x_{part[0]}$"] for part in parts]
-    then = ["squared distances\n$d_{ap}$ and $d_{an}$", "loss\n$\\max(0,\\ d_{ap} - d_{an} + m)$"]
+    then = ["distances\n$D_{ap}$ and $D_{an}$", "triplet\nloss"]
     return plots.pipeline(lanes, then, frozen=["backbone"], trained=["head"], pictures=pictures)
 
 
@@ -27,14 +27,16 @@ def zones(loss: Callable[[Tensor, Tensor, float], Tensor], margin: float) -> Fig
     """The loss as the negative moves away, for a near positive and for a far one."""
     grid = torch.linspace(0, 1.6, 161)
     figure, axes = plots.panels(2, size=(9, 3.2), sharey=True)
-    for ax, (name, d_ap) in zip(axes, (("A near", 0.3), ("A far", 0.9)), strict=True):
-        costs = [float(loss(torch.tensor([d_ap]), d_an[None], margin)) for d_an in grid]
-        ax.axvspan(0, d_ap, color=plots.RED, alpha=0.25, lw=0, label="hard")
-        ax.axvspan(d_ap, d_ap + margin, color=plots.BLUE, alpha=0.25, lw=0, label="semi-hard")
-        ax.axvspan(d_ap + margin, 1.6, color=plots.GREY, alpha=0.1, lw=0, label="easy")
+    for ax, (name, positive) in zip(axes, (("A near", 0.3), ("A far", 0.9)), strict=True):
+        costs = [float(loss(torch.tensor([positive]), negative[None], margin)) for negative in grid]
+        ax.axvspan(0, positive, color=plots.RED, alpha=0.25, lw=0, label="hard")
+        ax.axvspan(
+            positive, positive + margin, color=plots.BLUE, alpha=0.25, lw=0, label="semi-hard"
+        )
+        ax.axvspan(positive + margin, 1.6, color=plots.GREY, alpha=0.1, lw=0, label="easy")
         ax.plot(grid, costs, color="black", linewidth=2)
-        ax.set_title(f"{name} positive: $d_{{ap}}$ = {d_ap}")
-        ax.set(xlabel="$d_{an}$, to the negative", xlim=(0, 1.6))
+        ax.set_title(f"{name} positive: $D_{{ap}}^2$ = {positive}")
+        ax.set(xlabel="$D_{an}^2$, to the negative", xlim=(0, 1.6))
     axes[0].set_ylabel("loss")
     axes[0].legend()
     return figure
@@ -52,15 +54,18 @@ def picks(photos: Photos, distances: Tensor, extremes: Tensor, semi_hard: Tensor
         "batch-hard": extremes[None, :, a],
     }
     chance = torch.Generator().manual_seed(0)
-    figure, axes = plots.panels(3, 3, size=(7, 6.4))
-    for row, (name, pool) in zip(axes, pools.items(), strict=True):
-        row[0].text(-0.1, 0.5, name, ha="right", va="center", weight="bold")
-        for ax in row:
-            ax.set_axis_off()
+    figure, axes = plots.mosaic(
+        [["anchor", *(f"{name}{part}" for name in pools)] for part in "+-"], size=(9, 5)
+    )
+    for ax in axes.values():
+        ax.set_axis_off()
+    plots.photo(axes["anchor"], photos, a, "anchor")
+    for name, pool in pools.items():
         for p, n in pool[torch.randperm(len(pool), generator=chance)[:1]].tolist():
-            plots.photo(row[0], photos, a, "anchor")
-            plots.photo(row[1], photos, p, f"positive, {distances[a, p]:.2f}")
-            plots.photo(row[2], photos, n, f"negative, {distances[a, n]:.2f}")
+            plots.photo(
+                axes[f"{name}+"], photos, p, f"{name.upper()}\npositive, {distances[a, p]:.2f}"
+            )
+            plots.photo(axes[f"{name}-"], photos, n, f"negative, {distances[a, n]:.2f}")
     return figure
 
 
@@ -84,5 +89,5 @@ def histories(runs: Runs, margin: float) -> Figure:
         ax.set(xlabel="epoch", ylabel=column, ylim=(0, None if column == "loss" else 1.05))
     axes[0].axhline(margin, color=plots.GREY, linestyle=":", label="the margin")
     axes[0].legend()
-    axes[2].set_ylabel("share of triplets that are active")
+    axes[2].set_ylabel("active share")
     return figure
