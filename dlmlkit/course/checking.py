@@ -68,7 +68,7 @@ def _burden(exercise: Exercise, answer: Function) -> str | None:
 def _remark(exercise: Exercise, answer: Function) -> str:
     """What a learner should know about an answer that is right."""
     if reason := _burden(exercise, answer):
-        return f" But {reason}. So the lesson will use the course's: the hints show how it works."
+        return f" But {reason}. So the lesson will use the course's. The hints show the way."
     with torch.random.fork_rng(devices=[]):
         given, promised = kind(answer(*copy.deepcopy(exercise.cases[0]))), kind(exercise.sample)
     if given == promised:

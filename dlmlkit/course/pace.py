@@ -25,30 +25,36 @@ class Size(NamedTuple):
 
 
 def burden(answer: Function, size: Size) -> str | None:
-    """Why the lesson cannot afford the answer, or None. It is judged from smaller calls."""
-    rows = 8
+    """Why the lesson cannot afford the answer, or None. It is judged from ever larger calls."""
+    rows, memory = 8, 0.0
     while True:
         growth = (size.rows / rows) ** size.power
         call = partial(answer, *size.arguments(rows))
-        seconds = min(_seconds(call), _seconds(call))
-        slow, last = seconds * growth > _MOST_SECONDS, rows >= size.rows
-        if slow and (last or seconds > _SURE_SECONDS):
-            return (
-                f"one call on the lesson's {size.rows:,} rows would take about "
-                f"{float(f'{seconds * growth:.1g}'):,.0f} seconds. Python's loops are slow, and "
-                "one operation on a whole tensor is quick"
-            )
-        needed = _largest_array(call)
-        large = needed * growth > _MOST_BYTES
-        if large and (last or needed > _SURE_BYTES):
-            return (
-                f"one call on the lesson's {size.rows:,} rows would need about "
-                f"{needed * growth / 1e9:,.0f} GB of memory. Broadcasting stores every product, "
-                "where `@` and `torch.cdist` add them up as they go"
-            )
-        if not (slow or large):
+        try:
+            seconds = min(_seconds(call), _seconds(call))
+        except Exception as error:
+            return f"with {rows} rows of the lesson's width it stops with `{type(error).__name__}`"
+        if seconds <= _SURE_SECONDS or not memory:  # watching a slow answer would be slower still
+            memory = _largest_array(call) * growth
+        is_sure = rows >= size.rows or seconds > _SURE_SECONDS or memory / growth > _SURE_BYTES
+        if seconds * growth <= _MOST_SECONDS and memory <= _MOST_BYTES:
             return None
+        if is_sure:
+            cost = _cost(seconds * growth, memory)
+            return f"one call on the lesson's {size.rows:,} rows would {cost}"
         rows = min(2 * rows, size.rows)
+
+
+def _cost(seconds: float, memory: float) -> str:
+    if memory > _MOST_BYTES:  # which makes it slow too
+        return (
+            f"need about {memory / 1e9:,.0f} GB of memory. Broadcasting stores every product, "
+            "where `@` and `torch.cdist` add them up as they go"
+        )
+    return (
+        f"take about {float(f'{seconds:.1g}'):,.0f} seconds. Python's loops are slow, and one "
+        "operation on a whole tensor is quick"
+    )
 
 
 def _seconds(call: Callable[[], object]) -> float:

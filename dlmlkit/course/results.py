@@ -78,7 +78,7 @@ def brief(value: Any) -> str:
     if isinstance(value, Tensor):
         if value.numel() > 24:
             return f"a tensor of shape {tuple(value.shape)}"
-        return str(
-            (value.double().round(decimals=4) if value.is_floating_point() else value).tolist()
-        )
+        if value.is_floating_point():
+            value = value.double().round(decimals=4) + 0  # which turns −0 into 0
+        return str(value.tolist())
     return (inspect.getdoc(value) or "a function") if inspect.isroutine(value) else str(value)

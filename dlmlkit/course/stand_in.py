@@ -10,7 +10,7 @@ from torch import Tensor
 
 from .exercise import Exercise
 from .page import say
-from .results import Function, converted
+from .results import Function, converted, kind
 
 _PATIENCE = 10.0  # seconds spent in an answer before the solution is timed beside it
 _SLOWER = 5  # by this factor, the solution takes over
@@ -25,7 +25,7 @@ class StandIn:
     def __init__(self, exercise: Exercise, answer: Function) -> None:
         functools.update_wrapper(self, exercise.solution)
         self.exercise, self.answer, self.retired = exercise, answer, False
-        self.patience = _PATIENCE
+        self.patience, self.mentioned = _PATIENCE, set[str]()
         self.quickest: dict[tuple, float] = {}  # the answer's best time at each size of call
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
@@ -47,17 +47,16 @@ class StandIn:
         return result
 
     def _was_checked_on(self, given: dict[str, Any]) -> bool:
-        """If not, as when a learner's own experiment needs another gradient, use the solution."""
+        """If not, as when a learner's own experiment needs another gradient, say so once."""
         for (name, x), tried in zip(given.items(), self.exercise.cases[0], strict=True):
-            if isinstance(x, Tensor) != isinstance(tried, Tensor):
+            if need := _unchecked_need(x, tried, trains=name in self.exercise.trains):
+                if name not in self.mentioned:
+                    self.mentioned.add(name)
+                    say(
+                        f"Your `{self.exercise.solution.__name__}` was not checked with {need} "
+                        f"for `{name}`, so the course's takes the calls that have one."
+                    )
                 return False
-            if isinstance(x, Tensor):
-                both_real = x.is_floating_point() and tried.is_floating_point()
-                trained = x.requires_grad and torch.is_grad_enabled()
-                if not (both_real or x.dtype == tried.dtype):
-                    return False
-                if trained and name not in self.exercise.trains:
-                    return False
         return True
 
     def _call(self, function: Function, given: dict[str, Any]) -> Any:
@@ -81,6 +80,14 @@ class StandIn:
         self.patience, self.retired = _PATIENCE, factor > _SLOWER
         if self.retired:
             say(
-                f"Your `{self.exercise.solution.__name__}` is right, but the course's is about "
-                f"{factor:.0f} times as quick, so it takes over from here. The hints show how."
+                f"Your `{self.exercise.solution.__name__}` is right, but the course's is far "
+                "quicker, so it takes over from here. The hints show how."
             )
+
+
+def _unchecked_need(x: Any, tried: Any, trains: bool) -> str | None:
+    if not (isinstance(x, Tensor) and isinstance(tried, Tensor)):
+        return kind(x) if isinstance(x, Tensor) or isinstance(tried, Tensor) else None
+    if x.dtype != tried.dtype and not (x.is_floating_point() and tried.is_floating_point()):
+        return kind(x)
+    return "a gradient" if x.requires_grad and torch.is_grad_enabled() and not trains else None

@@ -97,6 +97,8 @@ def test_a_gradient_that_was_not_checked_comes_from_the_solution(said):
     assert "**your**" in said[0]
     x = noise(5, 3).requires_grad_()
     assert torch.equal(*(torch.autograd.grad(f(x), x)[0] for f in (measure, losses.spread)))
+    measure(x)
+    assert len(said) == 2 and "not checked with a gradient for `embeddings`" in said[1]
     with torch.no_grad():
         assert measure(x) == pytest.approx(losses.spread(x))
 
@@ -114,6 +116,14 @@ def test_a_right_answer_that_would_fill_the_memory_passes_and_is_not_used(said, 
     assert "passes" in said[0]
     assert "about 14 GB" in said[0]  # 3,000 × 3,000 × 384 numbers of 4 bytes
     assert checking.use(answer) is losses.cosine_similarity
+
+
+def test_an_answer_that_runs_only_at_the_cases_sizes_is_not_used(said):
+    def cosine_similarity(a, b):
+        return losses.cosine_similarity(a, b) @ torch.eye(5)[: len(b), : len(b)]
+
+    assert checking.use(cosine_similarity) is losses.cosine_similarity
+    assert "stops with `RuntimeError`" in said[0]
 
 
 @pytest.mark.parametrize("name", [name for name in EXERCISES if EXERCISES[name].largest])
