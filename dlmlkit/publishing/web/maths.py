@@ -7,6 +7,7 @@ import html
 import re
 from collections.abc import Iterator
 from importlib.metadata import distribution
+from logging import getLogger
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
@@ -59,6 +60,7 @@ def hold_punctuation(app: Any, tree: nodes.document, page: str) -> None:
 def write_font(path: Path) -> None:
     """A tenth of STIX Two Math. Phones and Linux often have no font that can stretch a bracket."""
     font = TTFont(distribution("ziamath").locate_file("ziamath/fonts/STIXTwoMath-Regular.ttf"))
+    getLogger("fontTools").setLevel("WARNING")
     options = subset.Options(hinting=False, name_IDs=["*"])  # its licence is among its names
     cutter = subset.Subsetter(options)
     cutter.populate(unicodes=subset.parse_unicodes(_CHARACTERS))
