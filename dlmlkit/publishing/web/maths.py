@@ -53,8 +53,8 @@ def hold_punctuation(app: Any, tree: nodes.document, page: str) -> None:
         siblings, place = node.parent, node.parent.index(node)
         for side, at, marks in ("before", place - 1, r"\S*\Z"), ("after", place + 1, r"\A\S*"):
             if 0 <= at < len(siblings) and isinstance(text := siblings[at], nodes.Text):
-                node[side] = re.findall(marks, text)[0]
-                siblings[at] = nodes.Text(re.sub(marks, "", text))
+                node[side] = re.findall(marks, text.astext())[0]
+                siblings[at] = nodes.Text(re.sub(marks, "", text.astext()))
 
 
 def write_font(path: Path) -> None:

@@ -7,16 +7,19 @@ const spills = (box) => box.scrollWidth > box.clientWidth + 1;
 
 function labelCells(table) {
   const headings = [...(table.tHead?.rows[0].cells ?? [])];
-  for (const cell of table.querySelectorAll("tbody td")) {
+  const cells = [...table.querySelectorAll("tbody td")];
+  const longest = headings.map(() => 0);
+  for (const { cellIndex, textContent } of cells)
+    longest[cellIndex] = Math.max(longest[cellIndex], textContent.length);
+  for (const cell of cells) {
     const label = document.createElement("span");
     label.className = "label";
     label.innerHTML = headings[cell.cellIndex]?.firstElementChild?.innerHTML ?? "";
     cell.prepend(label);
-    cell.classList.toggle("long", cell.textContent.length > 40);
+    cell.classList.toggle("long", longest[cell.cellIndex] > 45);
   }
-  // Paragraphs in three columns would fit a phone, but at a word or two to the line.
-  const isWordy = [...table.querySelectorAll("td")].some((cell) => cell.textContent.length > 110);
-  table.classList.toggle("wordy", isWordy);
+  // Sentences in columns would fit a phone, but at a word or two to the line.
+  table.classList.toggle("wordy", Math.max(...longest) > (headings.length > 2 ? 60 : 110));
 }
 
 // A table takes the first of these forms that fits. The last gives each row a block of its own.

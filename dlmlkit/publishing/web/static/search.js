@@ -3,6 +3,7 @@
 const MOST_RESULTS = 30;
 const MOST_FROM_A_PAGE = 3;
 const SNIPPET = 240; // characters
+const LONGEST_TERM = 45; // more bold than this is emphasis
 const END_MATTER = /^(What to take away|Questions|Sources|Your turn)/;
 
 // Every step keeps the length, so that a match's place is also its place in the text.
@@ -22,17 +23,19 @@ function patternFor(words) {
 
 const has = (text, pattern) => folded(text).search(pattern) >= 0;
 
-function bestOf(page, section, query, phrase, words) {
+function bestOf(page, section, { query, phrase, words, names }) {
   const context = `${page.title} ${section.heading}`;
   const scored = section.passages.map((passage) => {
-    const bold = (passage.bold ?? []).filter((text) => has(text, phrase));
     let score = 0;
     if (has(passage.text, phrase)) score = 10 + (passage.text.includes(query) ? 1 : 0);
     else if (has(section.heading, phrase)) score = 6;
     else if (words.some((word) => has(passage.text, word)))
       score = words.every((word) => has(`${context} ${passage.text}`, word)) ? 2 : 0;
-    // The lessons put a term in bold where they define it.
-    if (bold.length) score += bold.some((text) => stem(text) === stem(query)) ? 14 : 5;
+    // The lessons put a term in bold where they define it, under one of its names.
+    const bold = score < 10 ? [] : (passage.bold ?? []).filter((text) => text.length < LONGEST_TERM);
+    if (bold.some((text) => stem(text) === stem(query))) score += 14;
+    else if (bold.some((text) => names.some((name) => stem(text).startsWith(name)))) score += 9;
+    else if (bold.some((text) => has(text, phrase))) score += 5;
     return { page, section, passage, score };
   });
   const best = scored.reduce((a, b) => (b.score > a.score ? b : a), { score: 0 });
@@ -50,14 +53,15 @@ function bestOf(page, section, query, phrase, words) {
 function search(query) {
   const phrase = patternFor(query);
   const words = query.split(/[\s.]+/).filter(squashed).map(patternFor);
-  const hits = INDEX.pages
-    .flatMap((page) => page.sections.flatMap((one) => bestOf(page, one, query, phrase, words)))
-    .sort((a, b) => b.score - a.score);
-
   const entries = INDEX.pages
     .flatMap((page) => page.sections.map((section) => ({ page, section })))
     .flatMap((place) => place.section.passages.map((passage) => ({ ...place, passage })))
     .filter(({ passage }) => passage.terms?.some((term) => stem(term) === stem(query)));
+  const names = entries.map(({ passage }) => stem(passage.terms[0]));
+  const wanted = { query, phrase, words, names };
+  const hits = INDEX.pages
+    .flatMap((page) => page.sections.flatMap((section) => bestOf(page, section, wanted)))
+    .sort((a, b) => b.score - a.score);
   const taught = entries
     .flatMap(({ passage }) => passage.lessons)
     .flatMap((lesson) => hits.find((hit) => hit.page.name === lesson) ?? []);
