@@ -1,11 +1,15 @@
 """The exercises of lesson 01."""
 
+from functools import partial
+
 import torch
 import torch.nn.functional as F
-from torch import Tensor
+from torch import Tensor, nn
 
 from dlmlkit import losses
 from dlmlkit.course.exercise import Exercise, Function, noise, values
+from dlmlkit.lessons import first_loop
+from dlmlkit.training import seeded
 
 
 def _gaps(logits: Tensor, labels: Tensor) -> Tensor:
@@ -44,6 +48,70 @@ def _many_class_mistakes(solution: Function, combine: Function) -> dict[str, Fun
     }
 
 
+def _small_model() -> tuple[nn.Module, nn.Module]:
+    """A small head and a loss, the same every time. No photo can meet the loss's margin."""
+    with seeded(0):
+        return nn.Linear(3, 2), losses.WestonWatkins(n_classes=3, dim=2, margin=10.0)
+
+
+def _loop_with(
+    slip: str,
+    head: nn.Module,
+    loss: nn.Module,
+    inputs: Tensor,
+    labels: Tensor,
+    epochs: int,
+    batch_size: int,
+    lr: float,
+) -> list[float]:
+    weights = [*head.parameters(), *([] if slip == "head alone" else loss.parameters())]
+    optimiser, history = torch.optim.Adam(weights), []
+    for epoch in range(epochs):
+        if slip == "new optimiser":
+            optimiser = torch.optim.Adam(weights)
+        rates = {"steady": lr, "default rate": 1e-3, "from one": lr * (1 - (epoch + 1) / epochs)}
+        optimiser.param_groups[0]["lr"] = rates.get(slip, lr * (1 - epoch / epochs))
+        batches = torch.randperm(len(labels)).split(batch_size)
+        for rows in batches[:1] if slip == "one step" else batches:
+            value = loss(head(inputs[rows]), labels if slip == "mismatched" else labels[rows])
+            if slip != "no clearing":
+                optimiser.zero_grad()
+            value.backward()
+            if slip != "no step":
+                optimiser.step()
+            history.append(value.item())
+    return history
+
+
+def _watch_batches(loop: Function) -> str | None:
+    """Any shuffle is right, so no result can show one. Photo i's features all equal i here."""
+    (head, loss), photos, epochs = _small_model(), torch.arange(23), 3
+    before = head.state_dict()["weight"].clone()
+    batches, labels = list[Tensor](), list[Tensor]()
+    head.register_forward_pre_hook(lambda _, given: batches.append(given[0][:, 0].long()))
+    loss.register_forward_pre_hook(lambda _, given: labels.append(given[1]))
+    loop(head, loss, photos[:, None].repeat(1, 3).float(), photos % 3, epochs, 5, 0.1)
+
+    if head.state_dict()["weight"].equal(before):
+        return "The head that you were given has not changed. Train it, and not a copy of it."
+    if [len(batch) for batch in batches] != [5, 5, 5, 5, 3] * epochs:
+        return (
+            "With 23 photos and a `batch_size` of 5, the head should see batches of 5, 5, 5, 5 and "
+            f"3 in each epoch. Yours begin {[len(batch) for batch in batches[:5]]}."
+        )
+    orders = torch.cat(batches).view(epochs, -1)
+    if not torch.cat(labels).equal(orders.flatten() % 3):
+        return "Some photos got other photos' labels. Pick both with the same row numbers."
+    if (orders.sort().values != photos).any():
+        return "An epoch should use every photo exactly once. `torch.randperm` gives such an order."
+    if len(orders.unique(dim=0)) < epochs:
+        return (
+            "Every epoch takes the photos in the same order. Ours are sorted by breed, so shuffle "
+            "them afresh at the start of each epoch."
+        )
+    return None
+
+
 _MANY_CLASSES = [
     (values((1.0, 0.5, 0.8), (-1.0, 3.0, 0.0)), torch.tensor([0, 1]), 1.0),
     (2 * noise(7, 4), torch.tensor([3, 0, 1, 1, 2, 0, 3]), 0.4),
@@ -68,7 +136,7 @@ EXERCISES = [
             "You left out the signs, so every photo is pushed to the positive side.": (
                 lambda f, t: F.relu(1 - f).mean()
             ),
-            "This charges for being right. Subtract t·f from 1.": (
+            "This charges for being right. Subtract t·z from 1.": (
                 lambda f, t: F.relu(1 + t * f).mean()
             ),
             "You averaged first, so easy photos cancel hard ones. Stop each photo at zero.": (
@@ -128,5 +196,41 @@ EXERCISES = [
             "Start from Weston-Watkins, and take `.amax(dim=1)` in place of the sum of each row.",
         ],
         trains=("logits",),
+    ),
+    Exercise(
+        first_loop.train_in_batches,
+        # The order cannot matter here: one batch holds every photo, or the photos are all alike.
+        cases=[
+            (*_small_model(), noise(6, 3), torch.tensor([0, 1, 2, 0, 1, 1]), 4, 6, 0.2),
+            (*_small_model(), noise(1, 3, seed=1).repeat(5, 1), torch.tensor([1] * 5), 3, 2, 0.05),
+        ],
+        mistakes={
+            message: partial(_loop_with, slip)
+            for slip, message in {
+                "head alone": "The class vectors never move. Give the optimiser "
+                "`loss.parameters()` as well as the head's.",
+                "no step": "Nothing moves. After `backward`, call `optimiser.step()`.",
+                "no clearing": "Each gradient is being added to all the earlier ones. Call "
+                "`optimiser.zero_grad()` before `backward`.",
+                "steady": "The learning rate never falls. Set `optimiser.param_groups[0]['lr']` "
+                "at the start of each epoch.",
+                "default rate": "You are training at Adam's own learning rate. Set it from `lr`.",
+                "from one": "The learning rate falls an epoch early. Count epochs from 0.",
+                "new optimiser": "A new Adam forgets the gradients that it has seen. Make it once, "
+                "before the loop.",
+                "mismatched": "You shuffled the photos and not their labels. Pick both with the "
+                "same row numbers.",
+                "one step": "You take one step in each epoch, or note one loss. Do both for every "
+                "batch.",
+            }.items()
+        },
+        hints=[
+            "`torch.optim.Adam([*head.parameters(), *loss.parameters()])` trains both. Then write "
+            "one loop over the epochs, and another inside it over the batches.",
+            "`torch.randperm(len(labels)).split(batch_size)` gives each batch's row numbers, and "
+            "`.item()` turns a loss into a plain number.",
+        ],
+        probe=_watch_batches,
+        trains=(),
     ),
 ]

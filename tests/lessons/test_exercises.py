@@ -96,7 +96,7 @@ def test_a_right_answer_passes_and_can_stand_in_for_the_solution(name, answer):
     stand_in = StandIn(exercise, answer)
     assert agrees(stand_in, name, trials=3)
     arguments, (expected, *_) = trial(name, 0)
-    got = stand_in(*arguments)
+    got = stand_in(*copy.deepcopy(arguments))  # a training loop changes its model
     assert type(got) is type(expected)
     assert getattr(got, "dtype", None) == getattr(expected, "dtype", None)
 
