@@ -34,7 +34,7 @@ EXERCISES = [
         metrics.recall_at_k,
         cases=[(_FEW, 2), (_FEW, 1), (_MANY, 3)],
         mistakes={
-            "This is the share of the first k that are hits. Recall@K asks only whether any is.": (
+            "This is the share of the first k that are hits. Recall@k asks only whether any is.": (
                 lambda hits, k: hits[:, :k].mean(dim=1)
             ),
             "You counted the hits. One is enough, and the score is never above 1.": (

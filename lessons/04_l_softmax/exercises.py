@@ -17,8 +17,8 @@ def _wave(theta: Tensor, margin: float, flips: Tensor | int, drop: Tensor | int)
     return (-1) ** flips * torch.cos(margin * theta) - drop
 
 
-def _with_count(theta: Tensor, margin: float, k: Tensor) -> Tensor:
-    return _wave(theta, margin, k, 2 * k)
+def _with_count(theta: Tensor, margin: float, q: Tensor) -> Tensor:
+    return _wave(theta, margin, q, 2 * q)
 
 
 EXERCISES = [
@@ -34,20 +34,20 @@ EXERCISES = [
             "This is plain cos(mθ), which rises again after π/m. Flip and lower the half-waves.": (
                 lambda theta, m: _wave(theta, m, 0, 0)
             ),
-            "You lowered the half-waves but did not flip the odd ones. Multiply by (−1)ᵏ, and mind "
-            "the brackets.": lambda theta, m: _wave(theta, m, 0, 2 * _half_waves(theta, m)),
-            "Every half-wave is flipped. Python reads `-1 ** k` as `-(1 ** k)`: write "
-            "`(-1) ** k`.": lambda theta, m: _wave(theta, m, 1, 2 * _half_waves(theta, m)),
+            "You lowered the half-waves but did not flip the odd ones. Multiply by "
+            "`(-1) ** q`.": lambda theta, m: _wave(theta, m, 0, 2 * _half_waves(theta, m)),
+            "Every half-wave is flipped. Python reads `-1 ** q` as `-(1 ** q)`: write "
+            "`(-1) ** q`.": lambda theta, m: _wave(theta, m, 1, 2 * _half_waves(theta, m)),
             "You flipped the odd half-waves but lowered none, so the curve jumps back up to 1.": (
                 lambda theta, m: _wave(theta, m, _half_waves(theta, m), 0)
             ),
-            "A half-wave falls from 1 to −1, which is 2. Lower by 2k, not by k.": (
+            "A half-wave falls from 1 to −1, which is 2. Lower by 2q, not by q.": (
                 lambda theta, m: _wave(theta, m, _half_waves(theta, m), _half_waves(theta, m))
             ),
-            "You raised the half-waves. Subtract 2k.": (
+            "You raised the half-waves. Subtract 2q.": (
                 lambda theta, m: _wave(theta, m, _half_waves(theta, m), -2 * _half_waves(theta, m))
             ),
-            "You rounded k to the nearest whole number. Round it down, with `torch.floor`.": (
+            "You rounded q to the nearest whole number. Round it down, with `torch.floor`.": (
                 lambda theta, m: _with_count(theta, m, torch.round(m * theta / math.pi))
             ),
             "You counted whole waves. A half-wave is π long, not 2π.": (
@@ -55,9 +55,9 @@ EXERCISES = [
             ),
         },
         hints=[
-            "`k = torch.floor(margin * theta / math.pi)` has one entry for each angle, so you need "
+            "`q = torch.floor(margin * theta / math.pi)` has one entry for each angle, so you need "
             "no loop.",
-            "`(-1) ** k` is 1 where k is even and −1 where it is odd. So is `1 - 2 * (k % 2)`.",
+            "`(-1) ** q` is 1 where q is even and −1 where it is odd. So is `1 - 2 * (q % 2)`.",
         ],
         trains=("theta",),
     ),
