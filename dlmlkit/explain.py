@@ -1,6 +1,6 @@
-"""Where in a photo does a cosine come from? Grad-CAM and occlusion sensitivity.
+"""Where in a photo does a cosine come from? HiResCAM, Grad-CAM and occlusion sensitivity.
 
-An embedding has no class scores to explain, and one of its coordinates means nothing. So both
+An embedding has no class scores to explain, and one of its coordinates means nothing. So the
 methods explain a `Score`: the cosine to some references, which may be breeds or other photos.
 Each gives one map for each reference, as a tensor of shape (references, rows, columns).
 """
@@ -74,7 +74,7 @@ def occlusion(backbone: Backbone, photo: Image.Image, score: Score, grid: int = 
 
 
 def evidence_map(activations: Tensor, gradients: Tensor, average: bool) -> Tensor:
-    """Grad-CAM's map, (rows, columns), from two tensors of shape (channels, rows, columns)."""
+    """HiResCAM's map, or Grad-CAM's if `average`, from two of shape (channels, rows, columns)."""
     weights = gradients.mean(dim=(1, 2), keepdim=True) if average else gradients
     return F.relu((weights * activations).sum(dim=0))
 
@@ -124,10 +124,10 @@ def layer_and_gradients(
 
 
 def grad_cam(backbone: Backbone, photo: Image.Image, score: Score, average: bool = False) -> Tensor:
-    """The evidence for each score. The maps are not rescaled, so no evidence gives all zeros.
+    """HiResCAM's evidence for each score. The maps are not rescaled: no evidence gives all zeros.
 
-    The original method `average`s each channel's gradient over the places. That changes nothing
-    in a ResNet, and in a ViT it smears evidence over the background, so by default we do not.
+    Grad-CAM itself `average`s each channel's gradient over the places. That changes nothing in a
+    ResNet, but in a ViT it loses what attention chose, so by default we do not.
     """
     activations, gradients = layer_and_gradients(backbone, photo, score)
     return torch.stack([evidence_map(activations, one, average) for one in gradients])

@@ -35,6 +35,9 @@ def answer_figure(answers: Sequence[Answer]) -> tuple[Figure, str]:
             ax.set_axis_off()
         for ax, near in zip(others, answer.nearest, strict=False):
             _photo(ax, near.photo, f"enrolled: {_short(near.name, 12)}\ncosine {near.cosine:.2f}")
+    for bars in axes[:, 1]:  # one scale, whose numbers stand once, at the bottom
+        bars.set_xlim(min(0, *(c for answer in answers for _, c in answer.ranking[:5])), 1)
+        bars.tick_params(labelbottom=bars is axes[-1, 1])
     axes[-1, 1].set_xlabel("cosine with the centre")
     named = [answer.name for answer in answers if answer.name is not None]
     if len(answers) > 1:
@@ -84,7 +87,7 @@ def _ranking(ax: Axes, answer: Answer) -> None:
     ax.barh(range(len(names)), cosines, color=[BLUE if n == answer.name else GREY for n in names])
     ax.set_yticks(range(len(names)), [_short(name, 18) for name in names], parse_math=False)
     ax.axvline(answer.threshold, color=INK, linestyle=":")
-    ax.set(xlim=(min(0, *cosines), 1), ylim=(4.5, -0.5))
+    ax.set_ylim(4.5, -0.5)
     ax.set_title(f"dotted: the threshold, {answer.threshold:.2f}", fontsize=8.5, pad=3)
 
 

@@ -4,11 +4,14 @@ import io
 import textwrap
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
-import torch.nn.functional as F
+import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 from PIL import Image, ImageOps
 from torch import Tensor
 
@@ -20,6 +23,7 @@ from .style import BLUE, DPI, GREY, INK, despine, finish, panels
 
 Panel = Image.Image | tuple[Image.Image, Tensor]  # a photo, alone or under a heat map
 _SIDE = 224
+_BLUR = 0.6  # of a map's cell: enough to round its corners, and too little to move its heat
 _FORMATS = ("png", "jpg", "jpeg", "pdf", "svg")
 _METHODS: dict[str, Callable[..., Tensor]] = {
     "HiResCAM: evidence for that breed": explain.grad_cam,
@@ -27,17 +31,20 @@ _METHODS: dict[str, Callable[..., Tensor]] = {
 }
 
 
-def heat_rows(rows: Sequence[Mapping[str, Panel]]) -> Figure:
+def heat_rows(rows: Sequence[Mapping[str, Panel]], unit: str = "") -> Figure:
     """A grid of photos and heat maps. Each row maps captions to panels.
 
-    The maps of a row share a colour scale, so that they can be compared.
+    All the maps share one colour scale, whose bar is labelled `unit`. A caption that repeats the
+    one above it is left out.
     """
     columns = max(map(len, rows))
-    side = min(2.0, 10 / columns)
+    side = min(2.1, 10 / columns)
     lines = max(_wrapped(caption).count("\n") + 1 for row in rows for caption in row)
-    size = max(7, side * columns), (side + 0.1 + 0.16 * lines) * len(rows) + 0.65
+    size = max(7, side * columns), (side + 0.18 * lines) * len(rows) + 0.8
     figure, axes = panels(columns, len(rows), size=size, squeeze=False)
-    _fill(axes, rows, "row")
+    if scale := _fill(axes, rows):
+        bar: dict[str, Any] = {"ticks": MaxNLocator(4), "shrink": 0.7, "pad": 0.015}
+        figure.colorbar(scale, ax=axes, label=unit, extend="max", **bar)
     return figure
 
 
@@ -78,7 +85,13 @@ def breed_figure(
     figure = Figure(figsize=(11, max(6.8, 2.2 * len(rows))), dpi=DPI, layout="constrained")
     halves = figure.add_gridspec(1, 2, width_ratios=[1, 1.8])
     ranking(figure.add_subfigure(halves[0]).subplots(), cosines, ranker.threshold, top)
-    _fill(figure.add_subfigure(halves[1]).subplots(len(rows), 4, squeeze=False), rows, "column")
+    pictures = figure.add_subfigure(halves[1])
+    axes = pictures.subplots(len(rows), 4, squeeze=False)
+    for column in range(4):  # the two methods measure different things, so each has its scale
+        strip = axes[:, column : column + 1]
+        if scale := _fill(strip, [dict([*row.items()][column : column + 1]) for row in rows]):
+            bar: dict[str, Any] = {"ticks": MaxNLocator(2), "location": "bottom", "pad": 0.02}
+            pictures.colorbar(scale, ax=strip, extend="max", panchor=False, **bar)
     breed, cosine = cosines[0]
     if ranker.like_no_breed(cosine):
         return figure, "This photo is like no known breed, so its ranking means little"
@@ -96,34 +109,41 @@ def save_breed_figure(ranker: BreedRanker, photo: Image.Image, path: Path, top: 
     write_atomically(path, drawn.getvalue())
 
 
-def _fill(axes: Any, rows: Sequence[Mapping[str, Panel]], share: Literal["row", "column"]) -> None:
+def smoothed(heat: Tensor) -> np.ndarray:
+    """A map's evidence in favour, at the size of a drawn photo and with no trace of its grid."""
+    from scipy import ndimage  # slow, and most lessons draw no map
+
+    cells = Image.fromarray(heat.detach().relu().float().numpy())
+    blocks = np.asarray(cells.resize((_SIDE, _SIDE), Image.Resampling.NEAREST))
+    return ndimage.gaussian_filter(blocks, [_BLUR * _SIDE / count for count in heat.shape])
+
+
+def _fill(axes: Any, rows: Sequence[Mapping[str, Panel]]) -> ScalarMappable | None:
+    """Draw the panels, and give the scale that their maps share, if there are any."""
     for ax in axes.flat:
         ax.set_axis_off()
-    cells = [
-        (r if share == "row" else c, axes[r, c], caption, panel)
-        for r, row in enumerate(rows)
-        for c, (caption, panel) in enumerate(row.items())
-    ]
-    for group, ax, caption, panel in cells:
-        peaks = (float(p[1].max()) for g, _, _, p in cells if g == group and isinstance(p, tuple))
-        _draw(ax, caption, panel, brightest=max([1e-12, *peaks]))
-
-
-def _draw(ax: Axes, caption: str, panel: Panel, brightest: float) -> None:
-    photo, heat = panel if isinstance(panel, tuple) else (panel, None)
-    small, extent = photo.resize((_SIDE, _SIDE), reducing_gap=3.0), (0, 1, 1, 0)
-    if heat is None:
-        ax.imshow(small, extent=extent)
-    else:
-        # Stretched to full contrast, and veiled least where it is cold, a dark pet stays visible.
-        ax.imshow(ImageOps.autocontrast(small.convert("L"), 1).convert("RGB"), extent=extent)
-        peak = max(0.0, float(heat.max()))
-        smooth = F.interpolate(heat.relu()[None, None], _SIDE, mode="bicubic")[0, 0]
-        scaled = (smooth / brightest).clamp(0, 1).numpy()
-        ax.imshow(scaled, "inferno", vmin=0, vmax=1, alpha=0.4 + 0.35 * scaled, extent=extent)
-        backing = {"color": "black", "alpha": 0.6, "pad": 1, "linewidth": 0}
-        ax.text(0.03, 0.96, f"peak {peak:.2g}", color="white", fontsize=7, bbox=backing)
-    ax.set_title(_wrapped(caption), fontsize=8.5, pad=3, parse_math=False)
+    maps, extent = {}, (0, 1, 1, 0)
+    for r, row in enumerate(rows):
+        above = list(rows[r - 1]) if r else []
+        for c, (caption, panel) in enumerate(row.items()):
+            photo, heat = panel if isinstance(panel, tuple) else (panel, None)
+            small = photo.resize((_SIDE, _SIDE), reducing_gap=3.0)
+            if heat is not None:
+                # Stretched to full contrast, a dark pet stays visible under the map.
+                small = ImageOps.autocontrast(small.convert("L"), 1).convert("RGB")
+                maps[axes[r, c]] = smoothed(heat)
+            axes[r, c].imshow(small, extent=extent)
+            if above[c : c + 1] != [caption]:
+                axes[r, c].set_title(_wrapped(caption), fontsize=9, pad=3, parse_math=False)
+    if not maps:
+        return None
+    every = np.stack([*maps.values()])
+    # A little below the highest, or one hot spot would leave all else dark.
+    brightest = float(np.quantile(every, 0.997) or every.max() or 1)
+    for ax, heat in maps.items():
+        veil = 0.45 + 0.35 * (heat / brightest).clip(max=1)
+        ax.imshow(heat, "inferno", vmin=0, vmax=brightest, alpha=veil, extent=extent)
+    return ScalarMappable(Normalize(0, brightest), "inferno")
 
 
 def _wrapped(caption: str) -> str:

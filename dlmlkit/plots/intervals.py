@@ -19,7 +19,7 @@ def interval_bars(
     groups = dict(list(values.groupby(level=0, sort=False)))
     for line, (name, group) in enumerate(groups.items()):
         mean, half = interval(group.to_numpy()) if len(group) > 1 else (group.item(), None)
-        ax.errorbar(mean, line, xerr=half, fmt="o", ms=4.5, capsize=4, color=loss_colour(name))
+        ax.errorbar(mean, line, xerr=half, fmt="o", ms=6.5, capsize=6, color=loss_colour(name))
     ax.axvline(baseline, color=GREY, linestyle="--", linewidth=1)
     ax.set_yticks(range(len(groups)), list(groups))
     ax.set(xlabel=values.name, ylim=(len(groups) - 0.5, -0.5))
