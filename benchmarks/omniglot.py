@@ -5,11 +5,14 @@ Koch et al. report 92.0%. Run: python benchmarks/omniglot.py [--losses ArcFace S
 
 import argparse
 import time
+from functools import partial
+from pathlib import Path
 
+import jupytext
 import pandas as pd
 import torch
 
-from dlmlkit import comparison
+from dlmlkit import comparison, training
 from dlmlkit.data import omniglot
 from dlmlkit.lessons import one_shot
 
@@ -22,6 +25,12 @@ options = parser.parse_args()
 if options.seeds < 2 or min(options.steps, options.width) < 1:
     parser.error("the seeds must be at least 2, and the steps and the width at least 1")
 
+# The network is written once, on the lesson's page.
+cells = jupytext.read(Path(one_shot.__file__).with_name("lesson.md")).cells
+[source] = [cell.source for cell in cells if cell.metadata.get("name") == "network"]
+exec(source, page := {"nn": torch.nn, "training": training})
+network = partial(page["network"], options.width)
+
 data = omniglot.real()
 drawings, labels = data.everything
 examples = one_shot.views_as_classes(one_shot.eight_views(drawings), labels)
@@ -31,7 +40,7 @@ rows = {}
 for name in options.losses:
     for seed in range(options.seeds):
         start, make_loss = time.process_time(), one_shot.LOSSES[name]
-        run = one_shot.train(make_loss, examples, options.steps, width=options.width, seed=seed)
+        run = one_shot.train(network, make_loss, examples, options.steps, seed)
         cost = {comparison.SECONDS: time.process_time() - start}
         each = torch.stack([run.embed(view) for view in views])
         for looks, embeddings in ("one view", each[0]), ("eight", one_shot.joined_views(each)):

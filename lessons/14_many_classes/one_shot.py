@@ -1,6 +1,5 @@
 """Train a small network on handwriting from scratch, and score it on one-shot queries."""
 
-from collections import OrderedDict
 from collections.abc import Callable
 
 import torch
@@ -12,17 +11,14 @@ from dlmlkit.data import Examples
 from dlmlkit.data.alphabets import Trials
 from dlmlkit.heads import LossMaker
 from dlmlkit.system.device import memory_format
-from dlmlkit.training import MixedPrecision, Run, embed, fit, seeded
+from dlmlkit.training import Run, embed, fit, seeded
 
 DIM, BATCH = 128, 100
 SHORT_RUN, LONG_RUN = 128, 1600  # in steps
-FAR = 0.01  # the official rounds have too few pairs to measure a tenth of this well
+FAR = 0.01  # the official episodes have too few pairs to measure a tenth of this well
 RIGHT, TAR, BEFORE = "queries right (%)", f"TAR at FAR {FAR} (%)", "right before the head (%)"
 LOSSES: dict[str, LossMaker] = {
     "Softmax": losses.Softmax,
-    "NormFace": lambda n_classes, dim: losses.NormFace(
-        n_classes, dim, losses.fixed_scale(n_classes)
-    ),
     "ArcFace": lambda n_classes, dim: losses.ArcFace(n_classes, dim, losses.fixed_scale(n_classes)),
     "Triplet": lambda n_classes, dim: losses.Triplet(),
     "Koch": lambda n_classes, dim: losses.Koch(dim),
@@ -66,30 +62,19 @@ def warp(drawings: Tensor) -> Tensor:
     return F.grid_sample(drawings, grid, align_corners=False)
 
 
-def network(width: int = 16) -> nn.Sequential:
-    def block(before: int, after: int, size: int) -> list[nn.Module]:
-        convolution = nn.Conv2d(before, after, size, stride=2, padding=size // 2, bias=False)
-        return [convolution, nn.BatchNorm2d(after), nn.ReLU()]
-
-    backbone = MixedPrecision(
-        *block(1, width, size=5),  # 32 × 32 pixels to 16 × 16
-        *block(width, 2 * width, size=3),  # to 8 × 8
-        *block(2 * width, 4 * width, size=3),  # to 4 × 4
-        nn.Flatten(),
-    )
-    head = nn.Sequential(nn.Linear(4 * width * 4 * 4, DIM, bias=False), nn.BatchNorm1d(DIM))
-    return nn.Sequential(OrderedDict(backbone=backbone, head=head))
-
-
 def train(
-    make_loss: LossMaker, examples: Examples, steps: int, *, width: int = 16, seed: int = 0
+    make_network: Callable[[], nn.Module],
+    make_loss: LossMaker,
+    examples: Examples,
+    steps: int,
+    seed: int = 0,
 ) -> Run:
     """Make a network and a loss from `seed`, and train them on `steps` batches of warped drawings.
 
     Epochs are all of one length, so up to one step in each may be dropped.
     """
     with seeded(seed):
-        model, loss = network(width), make_loss(int(examples.y.max()) + 1, DIM)
+        model, loss = make_network(), make_loss(int(examples.y.max()) + 1, DIM)
         order = torch.randperm(len(examples.y))
     epochs = min(steps, max(1, steps * BATCH // len(order)))
     rows = order[torch.arange(steps // epochs * BATCH) % len(order)]
@@ -111,16 +96,16 @@ def train(
 
 @torch.no_grad()
 def likeness(
-    trials: Trials, embeddings: Tensor, similarity: Similarity = losses.cosine_similarity
+    episodes: Trials, embeddings: Tensor, similarity: Similarity = losses.cosine_similarity
 ) -> Tensor:
-    """(rounds, queries, support): how alike each query is to each support drawing of its round."""
-    if len(embeddings) != len(trials.drawings):
+    """(episodes, queries, support): how alike each query is to each of its support drawings."""
+    if len(embeddings) != len(episodes.drawings):
         raise ValueError(
-            f"Expected an embedding for each of the trials' {len(trials.drawings)} drawings, "
+            f"Expected an embedding for each of the {len(episodes.drawings)} drawings, "
             f"but got {len(embeddings)}."
         )
-    rounds = zip(trials.queries, trials.support, strict=True)
-    return torch.stack([similarity(embeddings[q], embeddings[s]) for q, s in rounds])
+    parts = zip(episodes.queries, episodes.support, strict=True)
+    return torch.stack([similarity(embeddings[q], embeddings[s]) for q, s in parts])
 
 
 def hits(tables: Tensor) -> Tensor:
@@ -129,16 +114,17 @@ def hits(tables: Tensor) -> Tensor:
 
 
 def scores(tables: Tensor) -> dict[str, float]:
-    """One-shot accuracy, and verification of the same pairs with one threshold for all rounds."""
+    """One-shot accuracy, and verification of the same pairs with one threshold for all episodes."""
     same = torch.eye(tables.shape[1], dtype=torch.bool)
     roc = metrics.roc(tables[:, same], tables[:, ~same])
     return {RIGHT: 100 * float(hits(tables).mean()), TAR: 100 * roc.tar_at_far(FAR)}
 
 
-def run_scores(run: Run, trials: Trials) -> dict[str, float]:
+def run_scores(run: Run, episodes: Trials) -> dict[str, float]:
     """The head's `scores`, and the accuracy of the features before it. Koch has its own judge."""
-    features = embed(run.model.get_submodule("backbone"), trials.drawings)
-    embeddings = embed(run.model.get_submodule("head"), features)
+    backbone, head = run.model.children()
+    features = embed(backbone, episodes.drawings)
+    embeddings = embed(head, features)
     judge = run.loss.similarity if isinstance(run.loss, losses.Koch) else losses.cosine_similarity
-    before = 100 * float(hits(likeness(trials, features)).mean())
-    return scores(likeness(trials, embeddings, judge)) | {BEFORE: before}
+    before = 100 * float(hits(likeness(episodes, features)).mean())
+    return scores(likeness(episodes, embeddings, judge)) | {BEFORE: before}

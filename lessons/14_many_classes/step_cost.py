@@ -45,5 +45,5 @@ def step_cost(loss: ClassLoss, batch_size: int = 128) -> dict[str, float]:
         "class matrix (MB)": loss.weight.nbytes / 1e6,
         "working memory (MB)": (sum(kept.values()) + rows.nbytes) / 1e6,
         "multiplications (millions)": counter.get_total_flops() / 2e6,
-        "time (ms)": 1000 * min(timed_step() for _ in range(3)),
+        "time (ms)": 1000 * min(timed_step() for _ in range(2)),
     }

@@ -1,6 +1,7 @@
-import re
+from functools import partial
 from pathlib import Path
 
+import jupytext
 import numpy as np
 import pytest
 import torch
@@ -8,7 +9,7 @@ import torch.nn.functional as F
 from PIL import Image
 from sklearn.metrics import roc_curve
 
-from dlmlkit import losses
+from dlmlkit import losses, training
 from dlmlkit.data import Examples
 from dlmlkit.data.alphabets import Trials
 from dlmlkit.data.drawn import characters
@@ -19,6 +20,18 @@ from dlmlkit.system.device import accelerators
 @pytest.fixture(scope="module")
 def data():
     return characters.load()
+
+
+def from_the_page(cell_name, wanted, **names):
+    cells = jupytext.read(Path(one_shot.__file__).with_name("lesson.md")).cells
+    [source] = [cell.source for cell in cells if cell.metadata.get("name") == cell_name]
+    exec(source, names)
+    return names[wanted]
+
+
+@pytest.fixture(scope="module")
+def network():
+    return partial(from_the_page("network", "network", nn=torch.nn, training=training), width=4)
 
 
 def test_the_views_are_pillows_turns_and_mirrors():
@@ -58,7 +71,7 @@ def test_each_query_answers_alone():
         one_shot.likeness(trials, points[:3])
 
 
-def test_verification_is_scikit_learns_with_one_threshold_for_all_rounds():
+def test_verification_is_scikit_learns_with_one_threshold_for_all_episodes():
     same = torch.eye(20).expand(5, -1, -1)
     noise = torch.randn(5, 20, 20, generator=torch.Generator().manual_seed(0))
     tables = 2 * same + noise + torch.arange(5)[:, None, None] / 2
@@ -75,28 +88,28 @@ def test_a_subset_keeps_each_characters_drawings_together():
 
 
 @pytest.mark.parametrize("drawings", [8, 200, 320])
-def test_training_sets_of_any_size_get_the_same_work(data, drawings, monkeypatch):
+def test_training_sets_of_any_size_get_the_same_work(data, network, drawings, monkeypatch):
     sizes = []
     monkeypatch.setattr(one_shot, "warp", lambda batch: sizes.append(len(batch)) or batch)
     few = Examples(data.train.x[:drawings], data.train.y[:drawings])
-    one_shot.train(losses.Softmax, few, steps=2, width=2)
+    one_shot.train(network, losses.Softmax, few, steps=2)
     assert sizes == [one_shot.BATCH] * 2
 
 
 @pytest.mark.parametrize("name", one_shot.LOSSES)
-def test_every_loss_learns(data, name):
+def test_every_loss_learns(data, network, name):
     few = Examples(data.train.x[:100], data.train.y[:100])
-    run = one_shot.train(one_shot.LOSSES[name], few, steps=15, width=4)
+    run = one_shot.train(network, one_shot.LOSSES[name], few, steps=15)
     watched = "active triplets" if name == "Triplet" else "loss"  # a semi-hard mean need not fall
     assert run.history[-1][watched] < run.history[0][watched]
     assert one_shot.run_scores(run, data.test)[one_shot.RIGHT] > 10  # twice chance
 
 
 @pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
-def test_a_seed_fixes_the_run_and_a_drawing_is_embedded_alone(data, dtype, monkeypatch):
+def test_a_seed_fixes_the_run_and_a_drawing_is_embedded_alone(data, network, dtype, monkeypatch):
     monkeypatch.setattr("dlmlkit.training.precision.inference_dtype", lambda device: dtype)
     few = Examples(data.train.x[:8], data.train.y[:8])
-    runs = [one_shot.train(losses.Softmax, few, 1, width=2, seed=seed) for seed in (0, 0, 1)]
+    runs = [one_shot.train(network, losses.Softmax, few, 1, seed) for seed in (0, 0, 1)]
     first, again, other = (run.embed(few.x) for run in runs)
     assert first.dtype == torch.float32 and first.shape == (8, 128)
     assert torch.equal(first, again) and not torch.equal(first, other)
@@ -105,15 +118,15 @@ def test_a_seed_fixes_the_run_and_a_drawing_is_embedded_alone(data, dtype, monke
 
 @pytest.mark.parametrize("device", ["cpu", *accelerators()])
 def test_the_lessons_partial_fc_trains_with_answers_that_are_lists(device):
-    text = Path(one_shot.__file__).with_name("lesson.md").read_text(encoding="utf-8")
-    [cell] = re.findall(r"^class MyPartialFC.*?(?=^```)", text, re.MULTILINE | re.DOTALL)
     names = {
         "sample": lambda *case: losses.sampled_classes(*case).double().tolist(),
         "renumber": lambda y, kept: [kept.tolist().index(label) for label in y.tolist()],
     }
-    exec(cell, page := {"torch": torch, "F": F, "losses": losses, **names})
+    on_the_page = from_the_page(
+        "partial_fc", "MyPartialFC", torch=torch, F=F, losses=losses, **names
+    )
     x, y = torch.randn(4, 8), torch.tensor([41, 3, 3, 17])
-    mine, package = page["MyPartialFC"](50, 8, share=0.2), losses.PartialFC(50, 8, share=0.2)
+    mine, package = on_the_page(50, 8, share=0.2), losses.PartialFC(50, 8, share=0.2)
     package.load_state_dict(mine.state_dict())
     for loss, place in (mine, device), (package, "cpu"):
         torch.manual_seed(0)
