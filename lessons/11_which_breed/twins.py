@@ -9,7 +9,7 @@ from dlmlkit.data import drawn
 
 # A breed that has each trait, and the change that takes it away.
 TRAITS: dict[str, tuple[str, dict[str, Any]]] = {
-    "white bib and muzzle": ("Bibbed Hound", {"bib": 0}),
+    "bib and muzzle": ("Bibbed Hound", {"bib": 0}),
     "upright ears": ("Gold Toy", {"ear_droop": 1}),
     "dark patches": ("Patch Terrier", {"patch": 0}),
 }
