@@ -110,7 +110,10 @@ EXERCISES = [
                 lambda x: _interval(x, power=0)
             ),
             "You divided by n. Divide by its square root.": lambda x: _interval(x, power=1),
-            "This is the standard error. Multiply it by t.": lambda x: (x.mean(), stats.sem(x)),
+            "This is the standard error. Multiply it by the factor.": lambda x: (
+                x.mean(),
+                stats.sem(x),
+            ),
             "These are the two ends. Return the mean and the half-width.": _ends,
         },
         hints=[
