@@ -38,7 +38,7 @@ EXERCISES = [
             "This is the mean absolute difference. Square, take the mean, then the root.": (
                 lambda rows: _differences(rows).abs().mean(dim=2)
             ),
-            "You divided by d after taking the root. Divide before it, or by √d after it.": (
+            "You divided by the number of values after taking the root. Take the mean first.": (
                 lambda rows: torch.cdist(rows, rows) / rows.shape[1]
             ),
         },
@@ -83,7 +83,7 @@ EXERCISES = [
             "This is lesson 06's interval, which has no width when every answer is right.": (
                 lambda k, n: _around(k / n, 1.96 * math.sqrt(k * (n - k) / n) / n)
             ),
-            "The width is right, but the middle is not k / n: it is drawn towards a half.": (
+            "The width is right, but the middle is not the accuracy: it is drawn towards a half.": (
                 lambda k, n: _around(k / n, _half_width(k, n))
             ),
             "These are the middle and the half-width. Return the two ends.": (
