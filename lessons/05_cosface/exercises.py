@@ -78,8 +78,8 @@ EXERCISES = [
             ),
         },
         hints=[
-            "Turn both sides upside down and take away 1: (1 − P)/P = (C − 1)·exp(−s·C/(C − 1)).",
-            "So exp(s·C/(C − 1)) = (C − 1)·P/(1 − P). Take logarithms, and multiply by (C − 1)/C.",
+            "Turn both sides upside down and take away 1: (1 − p)/p = (C − 1)·exp(−s·C/(C − 1)).",
+            "So exp(s·C/(C − 1)) = (C − 1)·p/(1 − p). Take logarithms, and multiply by (C − 1)/C.",
         ],
         trains=(),
     ),

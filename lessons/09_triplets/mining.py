@@ -9,7 +9,7 @@ from dlmlkit import training
 
 
 def semi_hard(distances: Tensor, positive: Tensor, negative: Tensor, margin: float) -> Tensor:
-    """An (N, N, N) boolean table: is (a, p, n) a triplet with d_ap < d_an < d_ap + m?"""
+    """An (N, N, N) boolean table: is (a, p, n) a triplet with D²_ap < D²_an < D²_ap + m?"""
     to_positive, to_negative = distances[:, :, None], distances[:, None, :]
     is_triplet = positive[:, :, None] & negative[:, None, :]
     return is_triplet & (to_positive < to_negative) & (to_negative < to_positive + margin)

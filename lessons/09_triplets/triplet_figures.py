@@ -87,6 +87,7 @@ def histories(runs: Runs, margin: float) -> Figure:
             lines = ax.plot(range(1, paths.shape[1] + 1), paths.T, color=colour, alpha=0.8)
             lines[0].set_label(name)
         ax.set(xlabel="epoch", ylabel=column, ylim=(0, None if column == "loss" else 1.05))
+        ax.locator_params(axis="x", integer=True, nbins=5)
     axes[0].axhline(margin, color=plots.GREY, linestyle=":", label="the margin")
     axes[0].legend()
     axes[2].set_ylabel("active share")
