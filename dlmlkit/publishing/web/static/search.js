@@ -23,6 +23,9 @@ function patternFor(words) {
 
 const has = (text, pattern) => folded(text).search(pattern) >= 0;
 
+// As "False-accept rate" is of "false-accept rate (FAR)", or ends with "rate".
+const isPartOf = (name, bold) => stem(bold).startsWith(name) || name.endsWith(stem(bold));
+
 function bestOf(page, section, { query, phrase, words, names }) {
   const context = `${page.title} ${section.heading}`;
   const scored = section.passages.map((passage) => {
@@ -32,9 +35,9 @@ function bestOf(page, section, { query, phrase, words, names }) {
     else if (words.some((word) => has(passage.text, word)))
       score = words.every((word) => has(`${context} ${passage.text}`, word)) ? 2 : 0;
     // The lessons put a term in bold where they define it, under one of its names.
-    const bold = score < 10 ? [] : (passage.bold ?? []).filter((text) => text.length < LONGEST_TERM);
+    const bold = score ? (passage.bold ?? []).filter((text) => text.length < LONGEST_TERM) : [];
     if (bold.some((text) => stem(text) === stem(query))) score += 14;
-    else if (bold.some((text) => names.some((name) => stem(text).startsWith(name)))) score += 9;
+    else if (bold.some((text) => names.some((name) => isPartOf(name, text)))) score += 9;
     else if (bold.some((text) => has(text, phrase))) score += 5;
     return { page, section, passage, score };
   });
