@@ -1,19 +1,22 @@
 """How the web edition is made: its command, and its parts on small inputs."""
 
 import base64
+import html
 import io
 import re
 import shutil
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
+from docutils import nodes
 from nbformat import v4
 from PIL import Image
 
 from dlmlkit.course import catalogue
 from dlmlkit.errors import CourseError
 from dlmlkit.publishing import cells, running
-from dlmlkit.publishing.web import docstrings, lessons, site
+from dlmlkit.publishing.web import docstrings, lessons, maths, site
 
 ROOT = Path(__file__).parents[2]
 LESSON = """# 00 · Tiny
@@ -65,6 +68,21 @@ def test_a_page_folds_the_whole_answer_and_drops_what_is_live(notebook):
     assert "**What happened.** The second." in answer
     assert after.strip() == "So we read on."
     assert not re.search("Press a key|50%", page)
+
+
+@pytest.mark.parametrize(
+    ("latex", "pieces"),
+    [
+        (r"a = b + (c + d)", ["a=", "b+", "(c+d)"]),
+        (r"a < -b, \qquad c", ["a<", "−b,", "c"]),
+        (r"\begin{aligned} a &= 1 \\[4pt] b &= 2 \end{aligned}", ["a=1b=2"]),
+    ],
+)
+def test_a_formula_may_break_only_between_its_terms(latex, pieces):
+    with pytest.raises(nodes.SkipNode):
+        maths.write(writer := SimpleNamespace(body=[]), nodes.math_block(latex, latex))
+    written = re.findall("<math.*?</math>", writer.body[0])
+    assert [html.unescape(re.sub("<.*?>", "", piece)) for piece in written] == pieces
 
 
 def test_a_docstrings_prose_is_escaped_but_not_its_formulas_or_doctests():

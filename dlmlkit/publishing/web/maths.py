@@ -30,6 +30,7 @@ _CHARACTERS = "20-FF,2C6-3F5,2010-23DF,27E6-27FF,1D400-1D467,1D6E2-1D71B"
 def mathml(latex: str, is_block: bool = False) -> Element:
     if is_block and r"\\" in latex and r"\begin" not in latex:  # reST's way to write several lines
         latex = rf"\begin{{aligned}}{latex}\end{{aligned}}"
+    latex = re.sub(r"(?<=\\\\)\[[\d.]+\w\w\]", "", latex)  # a row's extra space would be printed
     text = LatexToMathML(fancy_error=False).convert_with_local_state(latex, displaystyle=is_block)
     named = r"&(?!lt;|gt;|amp;|quot;)\w+;"  # HTML's names for characters, which XML lacks
     return ElementTree.fromstring(re.sub(named, lambda name: html.unescape(name[0]), text))
