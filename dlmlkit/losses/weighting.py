@@ -11,7 +11,7 @@ from torch import Tensor
 
 from .angular import cosine_similarity
 from .base import ClassLoss, in_range
-from .fused import SelfProduct
+from .fused import short_table
 from .pairs import PairLoss
 from .triplet import triplet_masks
 
@@ -29,8 +29,8 @@ def masked_logsumexp(values: Tensor, mask: Tensor) -> Tensor:
 
 def supcon_loss(cosines: Tensor, positive: Tensor, negative: Tensor, temperature: float) -> Tensor:
     """For each anchor: the mean over its positives of −ln(that positive's probability)."""
-    logits, is_positive = cosines / temperature, positive.to(cosines.dtype)
-    mean_positive = (logits * is_positive).sum(dim=1) / is_positive.sum(dim=1).clamp(min=1)
+    logits = cosines / temperature
+    mean_positive = (logits * positive).sum(dim=1) / positive.sum(dim=1).clamp(min=1)
     return masked_logsumexp(logits, positive | negative) - mean_positive
 
 
@@ -59,11 +59,6 @@ def proxy_anchor_loss(cosines: Tensor, positive: Tensor, margin: float, scale: f
     pull = F.softplus(masked_logsumexp(scale * (margin - cosines), positive))
     push = F.softplus(masked_logsumexp(scale * (cosines + margin), ~positive))
     return pull.sum() / positive.any(dim=1).sum() + push.mean()
-
-
-def _pairs(embeddings: Tensor, labels: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-    positive, negative = triplet_masks(labels)
-    return SelfProduct.apply(F.normalize(embeddings, dim=1)), positive, negative
 
 
 def _mean_over_anchors(costs: Tensor, positive: Tensor, negative: Tensor) -> Tensor:
@@ -96,7 +91,7 @@ class SupCon(PairLoss):
         self.temperature = in_range("temperature", temperature, 0.001)
 
     def compute(self, embeddings: Tensor, labels: Tensor) -> Tensor:
-        cosines, positive, negative = _pairs(embeddings, labels)
+        cosines, positive, negative = short_table(embeddings, labels, 1 / self.temperature)
         costs = supcon_loss(cosines, positive, negative, self.temperature)
         return _mean_over_anchors(costs, positive, negative)
 
@@ -131,7 +126,7 @@ class MultiSimilarity(PairLoss):
         self.base = in_range("base", base, -1, 1, _COSINE)
 
     def compute(self, embeddings: Tensor, labels: Tensor) -> Tensor:
-        pairs = _pairs(embeddings, labels)
+        pairs = short_table(embeddings, labels, self.beta)
         return multi_similarity_loss(*pairs, self.alpha, self.beta, self.base).mean()
 
 
@@ -168,7 +163,8 @@ class Circle(PairLoss):
         self.scale = in_range("scale", scale, 0.001)
 
     def compute(self, embeddings: Tensor, labels: Tensor) -> Tensor:
-        cosines, positive, negative = _pairs(embeddings, labels)
+        cosines = cosine_similarity(embeddings, embeddings)
+        positive, negative = triplet_masks(labels)
         costs = circle_loss(cosines, positive, negative, self.margin, self.scale)
         return _mean_over_anchors(costs, positive, negative)
 

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from torch import nn
 
 from dlmlkit import losses
+from dlmlkit.losses.fused import short_table
 
 KINDS = [losses.NormFace, losses.CosFace, losses.ArcFace, losses.CombinedMargin]
 
@@ -45,6 +46,28 @@ def test_second_derivatives_and_torch_func_work(loss):
     assert torch.autograd.gradcheck(
         lambda x: torch.autograd.grad(loss(x, y), x, create_graph=True), x
     )
+
+
+@settings(max_examples=30)
+@given(st.integers(0, 999), st.integers(1, 12), st.integers(1, 9), st.floats(0.01, 1000))
+def test_the_short_table_gives_the_whole_tables_values_and_gradients(seed, n, classes, scale):
+    x, y = batch(seed, n, classes)
+    y = 1000 * y - 3000  # pair losses take any whole numbers
+    whole = losses.cosine_similarity(x, x), *losses.triplet_masks(y)
+    tables = short_table(x, y, scale), whole
+    values = [losses.multi_similarity_loss(*table, 2, scale, 0.5) for table in tables]
+    torch.testing.assert_close(*values)
+    torch.testing.assert_close(*(torch.autograd.grad(value.sin().sum(), x) for value in values))
+
+
+def test_a_temperature_can_be_learned():
+    loss, (x, y) = losses.SupCon(), batch()
+
+    def at(temperature):
+        loss.temperature = temperature
+        return loss(x, y)
+
+    assert torch.autograd.gradcheck(at, torch.tensor(0.5, dtype=x.dtype, requires_grad=True))
 
 
 def test_a_subclass_keeps_its_own_cosines():
