@@ -35,7 +35,9 @@ def fused_margin_loss(
     return F.softplus((rival - penalise(target)) * scale, threshold=40).mean(), hits.view(-1)
 
 
-def short_table(embeddings: Tensor, labels: Tensor, scale: float | Tensor) -> tuple[Tensor, ...]:
+def short_table(
+    embeddings: Tensor, labels: Tensor, scale: float | Tensor
+) -> tuple[Tensor, Tensor, Tensor]:
     """Cosines, and masks of the positives and negatives, with all of a row's negatives made one.
 
     It serves any loss that takes its negatives only as Σ exp(`scale` × cosine).

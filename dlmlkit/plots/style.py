@@ -35,7 +35,7 @@ _LOSS_COLOURS = {
     "supcon": INDIGO, "multi-similarity": GREEN, "circle": ORANGE, "proxy-anchor": "#8C510A",
 }  # fmt: skip
 # seaborn's "ticks" theme, written out because importing seaborn would delay every first figure.
-_THEME = {
+_THEME: dict[Any, Any] = {
     "font.size": 10.2, "axes.labelsize": 10.2, "axes.titlesize": 11, "text.color": ".15",
     "axes.labelcolor": ".15", "axes.edgecolor": ".15", "axes.linewidth": 1.25,
     "axes.axisbelow": True, "axes.prop_cycle": f"cycler(color={list(PALETTE)})",
