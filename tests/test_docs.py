@@ -19,7 +19,10 @@ from dlmlkit.system import settings
 pytestmark = pytest.mark.slow
 
 ROOT = Path(__file__).parents[1]
-RELEASED = {"55d27b9": ["classroom", "data", "explaining", "gallery", "library", "own-photos"]}
+RELEASED = {
+    "55d27b9": ["classroom", "data", "explaining", "gallery", "library", "own-photos"],
+    "1096d2c": ["classroom", "data", "explaining", "fine-tuning", "library", "recognition"],
+}
 SAMPLE = re.compile(r"^```(python|sh)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 # The other commands install, serve or run lessons, and have tests of their own.
 COMMAND = re.compile(r"^dlmlkit ((?:enrol|match|recogniser) .*)", re.MULTILINE)
@@ -54,6 +57,8 @@ def desk(real, tmp_path, monkeypatch):
 
 
 def run_samples(page, **given):
+    if "import onnxruntime" in page:
+        pytest.importorskip("onnxruntime", reason="onnxruntime has no wheel for this Python.")
     names = {"c": Config(Spawner={"environment": {}}), **given}  # as JupyterHub gives it
     samples = SAMPLE.findall(page)
     assert samples
@@ -67,10 +72,7 @@ def run_samples(page, **given):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda path: path.stem)
 def test_todays_samples_run(page, desk):
-    text = page.read_text("utf-8")
-    if "import onnxruntime" in text:
-        pytest.importorskip("onnxruntime", reason="onnxruntime has no wheel for this Python.")
-    run_samples(text)
+    run_samples(page.read_text("utf-8"))
 
 
 @pytest.mark.parametrize(("commit", "page"), [(c, p) for c in RELEASED for p in RELEASED[c]])
