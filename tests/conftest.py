@@ -161,6 +161,7 @@ def prepared_copy(tmp_path_factory):
                 features.extract(preparing.every_photo(photos))
             preparing.tuning_data.prepare(pets, data.load_dogs())
             lent = [features.cache_part(Backbone()), preparing.tuning_data.cache_part(pets.is_real)]
+            lent += [Backbone().graph_part]
             lent += [] if pets.is_real else [f"drawn/{pets.test.paths[0].parent.name}"]
             for part in lent:
                 for folder in settings.cache_folders(part):

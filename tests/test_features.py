@@ -166,7 +166,9 @@ def test_features_equal_plain_timm_in_float32():
     )
     with torch.no_grad():
         expected = plain(torch.stack([prepare(load_photo(path)) for path in photos.paths]))
-    found = torch.cat(list(Backbone().embed_files(photos.paths)))
+    unquantised = Backbone()
+    unquantised.in_int8 = False
+    found = torch.cat(list(unquantised.embed_files(photos.paths)))
     assert F.cosine_similarity(found, expected).min() > 0.995
 
 
@@ -175,6 +177,7 @@ def test_a_large_jpeg_decoded_small_gives_the_features_of_the_whole(tmp_path):
     picture, _ = drawn.draw(drawn.BREEDS["Fox Spitz"], seed=0)
     picture.resize((4000, 3000)).save(path := tmp_path / "large.jpg")
     network = Backbone()
+    network.in_int8 = False  # whose rounding would hide the difference
     whole = network.embed(backbone.squared(load_photo(path), network.size)[None])
     assert torch.cosine_similarity(next(network.embed_files([path])), whole) > 0.995
 

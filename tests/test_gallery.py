@@ -1,6 +1,7 @@
 import math
 from pathlib import Path
 
+import faiss
 import numpy as np
 import pytest
 import torch
@@ -12,6 +13,7 @@ from sklearn.preprocessing import normalize
 from dlmlkit import saved
 from dlmlkit.errors import CourseError
 from dlmlkit.gallery import Gallery, stranger_threshold
+from dlmlkit.metrics import class_centres
 
 MADE_BY = {"backbone": "made up", "size": 2}
 # Never write this file again: it stands for the galleries that people have already saved.
@@ -228,3 +230,14 @@ def test_known_kinds_hold_the_rate_on_new_kinds():
                 (gallery.cosines(strangers[240:]).amax(1) > gallery.calibration[0]).float().mean()
             )
     assert 0.01 < np.mean(rates[True]) < 0.06 < 0.07 < np.mean(rates[False])
+
+
+@given(st.integers(1, 40), st.integers(0, 99))
+def test_search_finds_the_rows_that_faiss_does_and_centres_are_the_metrics(k, seed):
+    rows, queries = (normalize(noise(n, 8, seed=seed + n)).astype("float32") for n in (90, 3))
+    sizes = torch.tensor([1, 5, 2, 1, 70, 5, 6])
+    labels = torch.repeat_interleave(sizes)
+    gallery, index = Gallery.of(MADE_BY, [*"abcdefg"], rows, labels), faiss.IndexFlatIP(8)
+    index.add(rows)
+    assert gallery.best_members(queries, k)[1].tolist() == index.search(queries, k)[1].tolist()
+    torch.testing.assert_close(gallery.table.centres, class_centres(torch.from_numpy(rows), labels))

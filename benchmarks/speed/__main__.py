@@ -6,7 +6,7 @@ With words, only the rows whose names hold one of them are run.
 
 import sys
 
-from . import commands, first_figure, maps, photos, steps, training
+from . import commands, first_figure, gallery, maps, photos, steps, training
 from .timing import Result, measure
 
 
@@ -21,7 +21,7 @@ def cells(result: Result | None) -> list[str]:
 if __name__ == "__main__":
     print("| work | beside | ours | MB | theirs | MB | times as fast |")
     print("|:--|:--|--:|--:|--:|--:|--:|")
-    parts = photos, training, steps, maps, commands, first_figure
+    parts = photos, training, steps, maps, commands, gallery, first_figure
     for row in (row for part in parts for row in part.ROWS):
         if not sys.argv[1:] or any(word.lower() in row.work.lower() for word in sys.argv[1:]):
             ours, theirs, *_ = *measure(row), None

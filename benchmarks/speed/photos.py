@@ -52,12 +52,20 @@ def plain_model(backbone: Backbone, **options: int) -> torch.nn.Module:
 
 def loaded_backbone() -> Backbone:
     backbone = Backbone()
-    _ = backbone.model
+    backbone.embed(torch.zeros(1, 3, backbone.size, backbone.size))
     return backbone
 
 
 def ours() -> Extractor:
     backbone = loaded_backbone()
+    return lambda photos: features.extract(photos, backbone).x
+
+
+def in_float32() -> Extractor:
+    """Ours with neither ONNX Runtime nor bfloat16."""
+    backbone = Backbone()
+    backbone.in_int8, backbone.dtype = False, torch.float32
+    _ = backbone.model
     return lambda photos: features.extract(photos, backbone).x
 
 
@@ -74,10 +82,11 @@ def plain() -> Extractor:
 
 def to_features(make: Callable[[], Extractor]) -> Result:
     pets, extract, found = data.real_pets(), make(), []
+    photos = pets.val.take(range(0, len(pets.val), 3))
     with empty_cache():
-        result = timed(lambda: found.append(extract(pets.val)))
+        result = timed(lambda: found.append(extract(photos)))
     head = heads.fit_for_accuracy(features.extract(pets.train))
-    result.note = f"{head.accuracy(Examples(found[0], pets.val.labels)):.1%} right"
+    result.note = f"{head.accuracy(Examples(found[0], photos.labels)):.1%} right"
     return result
 
 
@@ -145,7 +154,13 @@ def folder_to_recogniser(count: int) -> Result:
 
 PLAIN = "timm in float32, with a DataLoader"
 ROWS = [
-    Row("736 photos to features", partial(to_features, ours), PLAIN, partial(to_features, plain)),
+    Row(
+        "246 photos to features, with no bfloat16",
+        partial(to_features, ours),
+        PLAIN,
+        partial(to_features, plain),
+    ),
+    Row("The same photos to features as under Python 3.15", partial(to_features, in_float32)),
     Row(
         "48 photos of 12 megapixels to features",
         partial(large_photos_to_features, ours),

@@ -96,7 +96,8 @@ def widgets() -> Findings:
 
 
 def device() -> Findings:
-    from ..system.device import accelerators, best_device, fault_of, inference_dtype
+    from ..backbone import Backbone, runtime
+    from ..system.device import accelerators, best_device, fault_of
 
     chosen = best_device()
     mend = f"Install a build of torch for this machine {REINSTALL}"
@@ -107,7 +108,10 @@ def device() -> Findings:
     if fault := fault_of(chosen.type):
         yield FAIL, f"A small training step on {chosen} failed ({fault}). {mend}"
     else:
-        dtype = str(inference_dtype(chosen)).removeprefix("torch.")
+        backbone = Backbone()
+        dtype = "int8" if backbone.in_int8 else str(backbone.dtype).removeprefix("torch.")
+        if chosen.type == "cpu" and not runtime.INSTALLED:
+            dtype += ", and more slowly than under Python 3.14, which has ONNX Runtime"
         yield OK, f"A small training step on {chosen} is right. The backbone will run in {dtype}."
 
 

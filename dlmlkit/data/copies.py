@@ -10,23 +10,16 @@ from collections.abc import Iterable
 import numpy as np
 import torch
 import torch.nn.functional as F
-from PIL import Image
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from torch import Tensor
 
 from .alignment import MIRRORED, VIEWS, WHOLE, inner, recoloured, refined, resized, seen_through
+from .readable import COARSE_SIDE, COPY_DISTANCE
 
-SIDE = 48
 _AT_ONCE, _DISTANCES_AT_ONCE = 128, 2**22
 _SHORTLIST = 256  # the most photos of its class that a photo's crops are held against
 _CHECKED = 2  # for each photo, of each kind of candidate
-
-
-def thumbnail(image: Image.Image) -> Tensor:
-    """The picture's colours on a 48 × 48 grid, as one row of bytes."""
-    small = image.resize((SIDE, SIDE), Image.Resampling.BICUBIC, reducing_gap=3.0)
-    return torch.from_numpy(np.array(small)).flatten()
 
 
 def copy_groups(
@@ -39,9 +32,9 @@ def copy_groups(
     """
     count = len(thumbnails)
     labels = torch.zeros(count) if labels is None else labels
-    small = torch.empty(count, 3, 8, 8)
+    small = torch.empty(count, 3, COARSE_SIDE, COARSE_SIDE)
     for rows, place in zip(thumbnails.split(_AT_ONCE), small.split(_AT_ONCE), strict=True):
-        place.copy_(resized(_pictures(rows), 8))
+        place.copy_(resized(_pictures(rows), COARSE_SIDE))
     colours = (small - small.mean(dim=0)).flatten(1)
     outlines = _unit(small.mean(dim=1).flatten(1))
     classes = labels.argsort(stable=True).split(labels.unique(return_counts=True)[1].tolist())
@@ -66,7 +59,7 @@ def _copies(thumbnails: Tensor, colours: Tensor, groups: Tensor, asking: Tensor)
         distances = torch.cdist(colours[block], colours) / colours.shape[1] ** 0.5
         distances.masked_fill_(groups[block, None] == groups, math.inf)
         nearest = distances.topk(min(_CHECKED, len(colours)), largest=False)
-        row, rank = (nearest.values < 10).nonzero().T
+        row, rank = (nearest.values < COPY_DISTANCE).nonzero().T
         for some in torch.stack([block[row], nearest.indices[row, rank]], dim=1).split(_AT_ONCE):
             if len(some):
                 pairs.append(some[_agree(*(_pictures(thumbnails[side]) for side in some.T))])
@@ -83,7 +76,7 @@ def _edits(
     for block in rows.split(_AT_ONCE) if len(rows) and len(members) > 1 else ():
         originals = _pictures(thumbnails[block])
         grey = resized(_grey(originals), 12)
-        crops = _unit(seen_through(VIEWS[None], grey, 8).view(len(block), len(VIEWS), -1))
+        crops = _unit(seen_through(VIEWS[None], grey, COARSE_SIDE).view(len(block), len(VIEWS), -1))
         likeness = torch.maximum(crops[:, WHOLE] @ theirs.T, crops[:, MIRRORED] @ theirs.T)
         shortlist = members[likeness.topk(min(_SHORTLIST, len(members))).indices]
         fits = outlines[shortlist] @ crops.mT

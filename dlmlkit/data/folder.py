@@ -1,32 +1,23 @@
 """Labelled photos as people really have them: in a subfolder for each class, or in a CSV."""
 
-import os
 from collections import Counter, defaultdict
-from collections.abc import Generator, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
-from ..errors import CourseError, PhotoError
+from ..errors import CourseError
 from ..saved import FilePath
-from ..system import vector_store
-from ..system.storage import digest
+from . import readable
 from .bursts import bursts, named_edits
 from .collection import Photos
-from .copies import copy_groups, thumbnail
-from .decode import load_photo, photo_bytes
+from .copies import copy_groups
 from .files import photo_files
-from .listings import Listed, listed_in_folder, listed_in_table
-from .names import name_key, printable, tidy_name
 
 __all__ = ["Folder", "Split", "photo_files", "read_folder", "read_labels"]
 
-# Raise it when a change to `load_photo` or `thumbnail` changes a thumbnail.
-_THUMBNAILS_VERSION = 2
 _PARTS = "train", "val", "test"
 
 
@@ -95,13 +86,7 @@ def read_folder(path: FilePath, at_least: int = 2) -> Folder:
     Or the subfolders are train/ and val/ or test/, and each of those has a subfolder for each
     class. Fewer than `at_least` classes are an error.
     """
-    root, notes = Path(path).expanduser().absolute(), list[str]()
-    if not root.is_dir():
-        raise CourseError(f"There is no folder {root}. Check the path.")
-    listed, names = listed_in_folder(root, notes.append)
-    count = {1: "a subfolder", 2: "two subfolders"}.get(at_least, f"{at_least} subfolders")
-    too_few = f"{root} needs {count} or more, each with the photos of one class."
-    return _checked(listed, names, root, notes, at_least, too_few)
+    return checked(readable.in_folder(path, at_least))
 
 
 def read_labels(path: FilePath, at_least: int = 2) -> Folder:
@@ -110,81 +95,17 @@ def read_labels(path: FilePath, at_least: int = 2) -> Folder:
     Among further columns the names are headed "name", "label" or "class", and one headed "split"
     may say train, val or test. Fewer than `at_least` classes are an error.
     """
-    table, notes = Path(path).expanduser().absolute(), list[str]()
-    listed = listed_in_table(table, notes.append)
-    too_few = f"{table} needs the photos of {at_least} or more classes."
-    return _checked(listed, [one.name for one in listed], table.parent, notes, at_least, too_few)
+    return checked(readable.in_table(path, at_least))
 
 
-def _checked(
-    listed: list[Listed],
-    names: list[str],
-    root: Path,
-    notes: list[str],
-    at_least: int,
-    too_few: str,
-) -> Folder:
-    thumbnails = _thumbnails([one.path for one in listed], notes)
-    classes = _classes([one for one in listed if one.path in thumbnails], names, notes)
-    if len(classes) < max(1, at_least):
-        raise CourseError(printable("\n".join([too_few, *notes[:10]])))
+def checked(found: readable.Readable) -> Folder:
+    """With the copies, edits and bursts of each picture found."""
+    classes, rows = found.classes, torch.from_numpy(found.thumbnails)
     photos = Photos.of({name: [one.path for one in group] for name, group in classes.items()})
     parts = tuple(one.part for group in classes.values() for one in group)
-    rows = torch.stack([thumbnails[path] for path in photos.paths])
     groups = copy_groups(rows, photos.labels, known=[*named_edits(photos), *bursts(photos)])
-    notes += _notes_on_pictures(photos, groups, parts)
-    brief = (printable(note.replace(f"{root}{os.sep}", "")) for note in notes)
-    return Folder(photos, rows, groups, tuple(brief), parts)
-
-
-def _classes(listed: list[Listed], names: list[str], notes: list[str]) -> dict[str, list[Listed]]:
-    """The photos of each class, under the spelling of its name that most of them have."""
-    members: dict[str, dict[tuple[Path, str], Listed]] = {name_key(name): {} for name in names}
-    for one in listed:
-        members[name_key(one.name)].setdefault((one.path, one.part), one)
-    classes, spelt = {}, {name_key(name): tidy_name(name) for name in names}
-    for key, group in members.items():
-        spellings = Counter(tidy_name(one.name) for one in group.values())
-        if not group:
-            notes.append(f"The class {spelt[key]} has no readable photos, so it was left out.")
-        elif not key:
-            notes.append("A subfolder has only spaces for a name, so it was left out.")
-        else:
-            name = spellings.most_common(1)[0][0]
-            classes[name] = list(group.values())
-            if len(spellings) > 1:
-                notes.append(f"{' and '.join(spellings)} were taken for one class, {name}.")
-    return classes
-
-
-def _thumbnails(paths: Sequence[Path], notes: list[str]) -> dict[Path, Tensor]:
-    """A thumbnail of each readable photo. They are cached, so only new photos are decoded."""
-    keys, problems = {}, dict[Path, str]()
-
-    def look_at(path: Path) -> Tensor | None:
-        try:
-            return thumbnail(load_photo(path, at_least=256))
-        except PhotoError as error:
-            problems[path] = str(error)
-            return None
-
-    def look_at_all(paths: list[Path]) -> Generator[Tensor | None, None, None]:
-        with ThreadPoolExecutor(torch.get_num_threads()) as pool:
-            yield from pool.map(look_at, paths)
-
-    for path in paths:
-        try:
-            keys[path] = digest(photo_bytes(path))
-        except PhotoError as error:
-            problems[path] = str(error)
-    files = {key: path for path, key in keys.items()}
-    part = f"thumbnails/{_THUMBNAILS_VERSION}"
-    known = vector_store.cached(part, files, look_at_all, "Checking photos")
-    for path, key in keys.items():
-        if key not in known and path not in problems:  # the same bytes as another bad file
-            look_at(path)
-    notes += [problems[path] for path in dict.fromkeys(paths) if path in problems]
-    return {path: known[key] for path, key in keys.items() if key in known}
+    notes = found.notes_with(_notes_on_pictures(photos, groups, parts))
+    return Folder(photos, rows, groups, notes, parts)
 
 
 def _notes_on_pictures(photos: Photos, groups: Tensor, parts: Sequence[str]) -> Iterator[str]:

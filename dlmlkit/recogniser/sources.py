@@ -18,8 +18,10 @@ from ..system.storage import digest
 
 if TYPE_CHECKING:
     from ..data.folder import Folder
+    from ..data.readable import Readable
 
 Photo = Path | Image.Image
+Classes = list[tuple[str, list[Path]]]
 # A file, a folder, an image, a list of any of those, or `data.Photos`.
 AnyPhotos = FilePath | Image.Image | Iterable[FilePath | Image.Image] | Photos
 
@@ -42,17 +44,23 @@ def one_photo(photo: AnyPhotos) -> Photo:
 
 def read_labelled(path: FilePath, at_least: int = 1) -> "Folder":
     """A folder with a subfolder for each class, or a CSV of paths and names."""
-    from ..data.folder import read_folder, read_labels  # slow, and asking does not need them
+    from ..data.folder import checked  # it brings torch
+
+    return checked(_readable(path, at_least))
+
+
+def _readable(path: FilePath, at_least: int) -> "Readable":
+    from ..data.readable import in_folder, in_table  # asking does not need them
 
     path = Path(os.path.expanduser(path))  # noqa: PTH111 (pathlib's refuses "~1.jpg")
     if (
         path.suffix.lower() in (".csv", ".tsv", ".txt", ".xlsx", ".xls", ".numbers")
         and not path.is_dir()
     ):
-        return read_labels(path, at_least)
+        return in_table(path, at_least)
     if path.is_file():
         raise CourseError(f"Whose photo is {path}? Give a name, a folder of classes or a CSV.")
-    return read_folder(path, at_least)
+    return in_folder(path, at_least)
 
 
 def labelled(photos: AnyPhotos, name: str | None) -> tuple[list[Photo], list[str], list[str]]:
@@ -68,16 +76,33 @@ def labelled(photos: AnyPhotos, name: str | None) -> tuple[list[Photo], list[str
         for source in [photos] if isinstance(photos, Photos) else _listed(photos):
             if isinstance(source, Image.Image):
                 raise CourseError("Whose photo is this image? Give a name.")
-            if not isinstance(source, Photos):
-                folder = read_labelled(source)
-                source, notes = folder.photos, [*notes, *folder.notes]
-            # Class by class, so that the names keep their order.
-            order = source.labels.argsort(stable=True).tolist()
-            found += [source.paths[index] for index in order]
-            names += [source.classes[label] for label in source.labels[order].tolist()]
+            classes, more = (_by_class(source), ()) if isinstance(source, Photos) else _read(source)
+            notes += more
+            for given, paths in classes:
+                found += paths
+                names += [given] * len(paths)
     if not found:
         raise CourseError("There are no photos. Give one or more.")
     return found, names, without_split_notes(notes)
+
+
+def _by_class(photos: Photos) -> Classes:
+    """In the order of the classes, so that the names keep theirs."""
+    classes: Classes = [(name, []) for name in photos.classes]
+    for path, label in zip(photos.paths, photos.labels.tolist(), strict=True):
+        classes[label][1].append(path)
+    return classes
+
+
+def _read(path: FilePath) -> tuple[Classes, tuple[str, ...]]:
+    """The classes, and the notes. Of copies, only those in two classes matter with no split."""
+    found = _readable(path, 1)
+    classes = [(name, [one.path for one in group]) for name, group in found.classes.items()]
+    if not found.classes_may_share_a_picture():
+        return classes, found.notes_with()
+    from ..data.folder import checked
+
+    return classes, checked(found).notes
 
 
 def by_kind(photos: AnyPhotos) -> tuple[list[Photo], list[str]]:

@@ -6,7 +6,8 @@ import torch
 from PIL import Image, ImageChops, ImageEnhance, ImageOps
 
 from dlmlkit.data import drawn, load_dogs
-from dlmlkit.data.copies import copy_groups, thumbnail
+from dlmlkit.data.copies import copy_groups
+from dlmlkit.data.readable import thumbnail
 
 
 def scene(seed, size=(240, 180)):
@@ -17,7 +18,7 @@ def scene(seed, size=(240, 180)):
 def groups_of(images, labels=None):
     def saved(image):
         image.save(file := io.BytesIO(), "JPEG", quality=80)
-        return thumbnail(Image.open(file).convert("RGB"))
+        return torch.from_numpy(thumbnail(Image.open(file).convert("RGB")))
 
     return copy_groups(torch.stack([*map(saved, images)]), labels).tolist()
 

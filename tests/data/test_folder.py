@@ -9,7 +9,7 @@ from matplotlib import rc_context
 from PIL import Image
 
 from dlmlkit import plots
-from dlmlkit.data import folder
+from dlmlkit.data import readable
 from dlmlkit.data.folder import photo_files, read_folder, read_labels
 from dlmlkit.errors import CourseError
 
@@ -118,8 +118,8 @@ def test_nested_folders_and_links(make):
 
 
 def test_only_new_photos_are_decoded(make, monkeypatch):
-    decoded, load = [], folder.load_photo
-    monkeypatch.setattr(folder, "load_photo", lambda p, **o: decoded.append(p) or load(p, **o))
+    decoded, load = [], readable.load_photo
+    monkeypatch.setattr(readable, "load_photo", lambda p, **o: decoded.append(p) or load(p, **o))
     for size, work in (3, 6), (3, 0), (8, 10):
         decoded.clear()
         read_folder(make({"a": size, "b": size})).split()

@@ -199,3 +199,11 @@ def test_the_figure_survives_a_missing_photo_and_replaces_no_file(shelter, photo
     assert Image.open(tmp_path / "why.png").format == "PNG"
     with pytest.raises(CourseError, match="so it was kept"):
         plots.save_answer_figure(answers, tmp_path / "why.png")
+
+
+def test_one_picture_in_two_classes_is_noted(folder, photo):
+    root = folder(2)
+    assert Recogniser().enrol(root) == []
+    Image.open(photo("Rex", 0)).save(root / "Mochi" / "again.bmp")
+    [note] = Recogniser().enrol(root)
+    assert "again.bmp" in note and "different classes" in note
