@@ -21,7 +21,10 @@ def quantised_graph(network: Any, size: int) -> bytes:
     for block in blocks[:-1] if only_class_token else blocks:
         # A layer scale multiplies each output, which the output's own scale can do for nothing.
         block.attn = Int8Attention(block.attn, block.ls1.gamma)
-        block.mlp.fc1 = Int8Linear(block.mlp.fc1)
+        # A few of the first one's inputs are huge. Rounding the rest to their scale would spoil the
+        # features of a picture with a plain background, whose patches all err alike.
+        if block is not blocks[0]:
+            block.mlp.fc1 = Int8Linear(block.mlp.fc1)
         block.mlp.fc2 = Int8Linear(block.mlp.fc2, block.ls2.gamma)
         block.ls1 = block.ls2 = nn.Identity()
     if only_class_token:  # so little work that it can stay in float32
