@@ -12,6 +12,7 @@ from dlmlkit import plots
 from dlmlkit.data import Photos
 
 _COLOURS = {"Breed head": "#CC79A7", "Whitened": plots.ORANGE, "LDA": plots.GREEN}
+_PACES = {"gentle rate": plots.BLUE, "brisk rate": plots.RED}
 
 
 def _colour(name: str) -> str:
@@ -63,9 +64,11 @@ def score_bars(table: pd.DataFrame) -> Figure:
     figure, axes = plots.panels(len(table.columns), size=size, sharey=True)
     for ax, column in zip(axes, table.columns, strict=True):
         bars = ax.barh(means.index, means[column], color=[*map(_colour, means.index)])
-        ax.bar_label(bars, fmt="%.3f", padding=9)
+        backing = {"facecolor": "white", "edgecolor": "none", "boxstyle": "round,pad=0.15"}
+        ax.bar_label(bars, fmt="%.3f", padding=9, bbox=backing)
         repeated = table[table.index.duplicated(keep=False)]
         ax.plot(repeated[column], repeated.index, ".", color="black", markersize=4)
+        ax.axvline(means[column].iloc[0], color=plots.GREY, linestyle="--", linewidth=1, zorder=0)
         ax.set(xlabel=column, xlim=(0, 1.08))
     axes[0].invert_yaxis()
     return figure
@@ -75,8 +78,8 @@ def gain_curves(gains: pd.DataFrame, scores: Sequence[str]) -> Figure:
     """`gains` has a row for each run, with its `dogs`, its `lr` and its gain in each score."""
     figure, axes = plots.panels(len(scores), size=(10, 3.8))
     for ax, score in zip(axes, scores, strict=True):
-        for (lr, runs), colour in zip(gains.groupby("lr"), (plots.BLUE, plots.RED), strict=True):
-            ax.plot(runs.groupby("dogs")[score].mean(), color=colour, label=f"learning rate {lr}")
+        for (lr, runs), (pace, colour) in zip(gains.groupby("lr"), _PACES.items(), strict=True):
+            ax.plot(runs.groupby("dogs")[score].mean(), color=colour, label=f"{pace}: {lr}")
             ax.plot(runs["dogs"], runs[score], ".", color=colour)
         ax.axhline(0, color=plots.GREY, linestyle="--", label="plain features")
         ax.set(xscale="log", xlabel="training dogs", ylabel=f"gain in {score}")

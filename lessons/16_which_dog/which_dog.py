@@ -11,9 +11,9 @@ from dlmlkit import losses, metrics
 from dlmlkit.data import Photos
 
 
-def mahalanobis(a: Tensor, b: Tensor, covariance: Tensor) -> Tensor:
-    """The distance from each row of `a` (N, d) to the same row of `b`, as (N,)."""
-    difference = a - b
+def mahalanobis(u: Tensor, v: Tensor, covariance: Tensor) -> Tensor:
+    """The distance from each row of `u` (N, d) to the same row of `v`, as (N,)."""
+    difference = u - v
     return (difference @ torch.linalg.inv(covariance) * difference).sum(dim=1).sqrt()
 
 
