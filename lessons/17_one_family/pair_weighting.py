@@ -14,6 +14,18 @@ Rule = Callable[[Tensor, Tensor], Tensor]  # a positive's and a negative's cosin
 _PULL, _PUSH = plots.BLUE, plots.ORANGE
 
 
+def temperature_curve(scores: Mapping[float, float], plain: float) -> Figure:
+    figure, ax = plots.panels(size=(7.5, 3.5))
+    ax.plot(list(scores), list(scores.values()), "o-", color=plots.loss_colour("SupCon"))
+    ax.axhline(plain, color=plots.GREY, linestyle="--", label="plain features")
+    ax.set(xscale="log", ylabel="MAP@R on validation dogs")
+    ax.set_xlabel("← only the hardest negative        temperature τ        all negatives alike →")
+    ax.set_xticks(list(scores), [f"{temperature:g}" for temperature in scores])
+    ax.minorticks_off()
+    ax.legend()
+    return figure
+
+
 def weight_panels(
     rules: Mapping[str, Rule],
     weigh: Callable[..., Tensor],
