@@ -44,7 +44,7 @@ def trade_off(indexes: pd.DataFrame) -> Figure:
         ax.plot(rows["ms a query"], rows["recall"], "o-", color=colour, label=label)
         for probes, time, recall in rows[["probes", "ms a query", "recall"]].to_numpy():
             text = f"{probes:.0f} list{'s' * int(probes > 1)}" if probes else "exact"
-            plots.write_on(ax, time, recall + 0.045, text, color=colour)
+            plots.write_on(ax, time, recall + 0.06, text, color=colour)
     ax.set(xscale="log", xlabel="milliseconds for one query", ylabel="recall", ylim=(0, 1.1))
     ax.xaxis.set_major_formatter("{x:g}")
     ax.yaxis.set_major_formatter("{x:.0%}")
