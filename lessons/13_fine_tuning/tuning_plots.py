@@ -20,6 +20,7 @@ def by_rate(sweep: pd.DataFrame, start: float) -> Figure:
         ax.minorticks_off()
     axes[0].axhline(start, color=plots.GREY, linestyle="--", linewidth=1)
     axes[1].plot([], [], color=plots.GREY, linestyle="--", linewidth=1, label="the score to beat")
+    axes[0].locator_params(axis="y", nbins=5)
     axes[1].legend()
     return figure
 
@@ -33,7 +34,9 @@ def gain_dots(gains: pd.DataFrame) -> Figure:
         for line, name in enumerate(names):
             points = 100 * gains.loc[[name], column]
             ax.scatter(points, [line] * len(points), color=COLOURS[name], alpha=0.6)
-            plots.write_on(ax, points.mean(), line - 0.3, f"{points.mean():+z.1f}")
+            mean = points.mean()
+            backing = {"facecolor": "white", "edgecolor": "none", "pad": 1}  # hides the dashed line
+            plots.write_on(ax, mean, line - 0.3, f"{mean:+z.1f}", bbox=backing)
         ax.axvline(0, color=plots.GREY, linestyle="--", linewidth=1)
         ax.set(xlabel=f"gain in {column}, in points", ylim=(len(names) - 0.6, -0.7))
         ax.set_yticks(range(len(names)), names)
