@@ -9,6 +9,7 @@ from pathlib import Path
 
 import faiss
 import numpy as np
+from PIL import Image
 
 from dlmlkit import data
 from dlmlkit.gallery import Gallery
@@ -59,18 +60,18 @@ def large_file() -> Iterator[Path]:
 
 def enrol_one_more() -> Result:
     """From a new photo's file to the new threshold, in a recogniser that has just been loaded."""
-    first, *others = data.load_dogs().test.paths[:4]
+    photos = data.load_dogs().test.paths[:3]
 
     def enrol(shelter: Recogniser, photo: Path) -> float:
         shelter.enrol(photo, "the new one")
         return shelter.threshold
 
     with large_file() as path:
-        shelters = [Recogniser.load(path) for _ in others]
+        shelters = [Recogniser.load(path) for _ in photos]
         for shelter in shelters:
-            shelter.ask(first)  # which loads the network
+            shelter.ask(Image.new("RGB", (9, 9)))  # which loads the network
         with empty_cache():
-            turns = [timed(partial(enrol, *pair)) for pair in zip(shelters, others, strict=True)]
+            turns = [timed(partial(enrol, *pair)) for pair in zip(shelters, photos, strict=True)]
     return sorted(turns, key=lambda turn: turn.seconds)[1]
 
 

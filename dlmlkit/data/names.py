@@ -18,6 +18,8 @@ def tidy_name(name: str) -> str:
 
 def name_key(name: str) -> str:
     """Equal for names that differ only by case, spacing or Unicode form. Accents still count."""
+    if name.isascii() and name.isprintable():  # the same answer, for a tenth of the work
+        return " ".join(name.lower().split())
     return tidy_name(unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", name).casefold()))
 
 

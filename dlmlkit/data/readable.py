@@ -46,7 +46,7 @@ class Readable:
         labels = np.repeat(np.arange(len(sizes)), sizes)
         pictures = (Image.fromarray(row.reshape(SIDE, SIDE, 3)) for row in self.thumbnails)
         small = [one.resize((COARSE_SIDE,) * 2, Image.Resampling.BILINEAR) for one in pictures]
-        colours = np.array([np.ravel(one) for one in small], np.float64)
+        colours = np.array([np.asarray(one).ravel() for one in small], np.float64)
         squares = np.square(colours).sum(axis=1)
         reach = colours.shape[1] * (COPY_DISTANCE + 2) ** 2  # Pillow rounds each to within a level
         step = max(1, _DISTANCES_AT_ONCE // len(labels))

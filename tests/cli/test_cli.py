@@ -59,7 +59,10 @@ def test_run_with_no_data_to_be_had(tmp_path, data_folder, monkeypatch):
 
 
 @pytest.mark.slow
-def test_match_trains_once_and_a_bad_photo_costs_the_others_nothing(data_folder, cache, make_pets):
+def test_match_trains_once_and_a_bad_photo_costs_the_others_nothing(
+    data_folder, cache, make_pets, monkeypatch
+):
+    monkeypatch.setenv("DLMLKIT_DEVICE", "cpu")
     images = make_pets(data_folder / "oxford-iiit-pet") / "images"
     photos = [images / "Bengal_11.jpg", images / "gone.jpg", images / "Abyssinian_11.jpg"]
     first = dlmlkit("match", *photos, "--json")
@@ -74,6 +77,9 @@ def test_match_trains_once_and_a_bad_photo_costs_the_others_nothing(data_folder,
     assert second.returncode == 0
     assert second.stdout.splitlines()[1].endswith("Bengal")
     assert "Training" in first.stderr
+    watched = [sys.executable, "-X", "importtime", "-m", "dlmlkit", "match", photos[0]]
+    imports = subprocess.run(watched, capture_output=True, text=True, check=True).stderr.split()
+    assert ("torch" in imports) != ("onnxruntime" in imports)
     assert all(line.startswith("Loading") for line in second.stderr.splitlines() if line.strip())
 
 
