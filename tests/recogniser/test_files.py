@@ -241,8 +241,8 @@ def test_onnxruntime_gives_the_embeddings_of_a_saved_fine_tuned_model(tmp_path):
     session = onnxruntime.InferenceSession(tmp_path / "model.onnx")
     photos = [Image.radial_gradient("L"), Image.linear_gradient("L"), Image.new("L", (9, 9))]
     pixels = torch.stack([squared(photo.convert("RGB"), 56) for photo in photos]).numpy()
-    tolerance = 1e-4 if backbone.dtype == torch.float32 else 0.03
+    backbone.dtype = torch.float32  # as the export is
     for count in 1, 3:
         [found] = session.run(None, {"pixels": pixels[:count]})
-        np.testing.assert_allclose(found, made.embeddings(photos[:count]), atol=tolerance)
+        np.testing.assert_allclose(found, made.embeddings(photos[:count]), atol=1e-4)
     assert b"site-packages" not in (tmp_path / "model.onnx").read_bytes()
