@@ -65,7 +65,6 @@ ROWS = [
         partial(first_figure, ROOT, number),
         f"commit {RELEASE}",
         partial(in_the_release, number),
-        turns=2,
     )
     for number in ("00", "06", "16")
 ]
