@@ -37,11 +37,11 @@ def copy(folder: Folder = None) -> None:
 
 def progress(folder: Folder = None) -> None:
     """List the lessons, and the exercises that you have passed in DIR."""
-    from ..course import catalogue, overview
+    from ..course import catalogue, overview, ticks
 
     if not ((folder := _course(folder)) / catalogue.OVERVIEW).exists():
         raise CourseError(f"There is no course in {folder}. Name the folder that `lab` opens.")
-    done = overview.passed(folder)
+    done = ticks.passed(folder)
     for _, title, exercises in overview.lessons():
         print(title, *(f"    [{'x' if n in done else ' '}] {n}" for n in exercises), sep="\n")
 

@@ -11,11 +11,12 @@ from nbformat import NotebookNode
 
 from ..errors import CourseError
 from ..system.storage import digest, write_atomically
+from . import ticks
 
 _PACKAGE = Path(__file__).parents[1]
 # A wheel carries the notebooks inside the package. A checkout has them beside it.
 NOTEBOOKS = (_PACKAGE if (_PACKAGE / "notebooks").is_dir() else _PACKAGE.parent) / "notebooks"
-OVERVIEW = "overview.ipynb"
+OVERVIEW = ticks.OVERVIEW
 KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
 UNREADABLE = OSError, ValueError, AttributeError, TypeError, KeyError, nbformat.ValidationError
 _PAGE_SEAL = re.compile(rb"<!-- (\w{32})(?: ([\w ]+))? -->\n\Z")

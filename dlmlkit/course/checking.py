@@ -11,12 +11,12 @@ import torch
 from ..errors import CourseError
 from .exercise import Exercise, Function
 from .exercises import EXERCISES
-from .overview import kept_answer, tick
 from .pace import burden
 from .page import say
 from .results import kind
 from .screen import FAIL, PASS, WAITING, attended, running_code
 from .stand_in import StandIn
+from .ticks import kept_answer, tick
 
 
 def check(answer: Function) -> None:

@@ -1,22 +1,17 @@
 """The whole course on one page, with a tick for each exercise that the learner has passed."""
 
-import os
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 
 from IPython.display import display
 from nbformat import NotebookNode, v4
 
-from ..errors import CourseError
 from ..lessons import FOLDERS, about
-from ..system.storage import write_atomically
 from . import catalogue
-from .screen import PASS, WAITING, attended
+from .screen import PASS, WAITING
+from .ticks import passed
 
-# A file for each exercise, holding the code that passed: nothing for two kernels to fight over.
-_TICKS = ".passed"
 _INTRODUCTION = """\
 # Deep metric learning: the whole course
 
@@ -35,31 +30,6 @@ part that you skip.
 | lesson | what to read | minutes |
 |:--|:--|--:|
 """
-
-
-def tick(exercise: str, code: str = "") -> None:
-    """Record a pass, if it is a person's own and the notebook is in their course folder.
-
-    The code is on disk before the verdict is on the screen, whenever the notebook is next saved.
-    """
-    with suppress(OSError, CourseError):  # the verdict matters more than the record of it
-        if attended() and Path(catalogue.OVERVIEW).exists():
-            write_atomically(Path(_TICKS, exercise), code.encode())
-
-
-def kept_answer(folder: Path, exercise: str, since: float = 0) -> str:
-    """The code that last passed, if it did so after the time `since`. Otherwise nothing."""
-    with suppress(OSError, ValueError):
-        if (path := folder / _TICKS / exercise).stat().st_mtime > since:
-            return path.read_text(encoding="utf-8")
-    return ""
-
-
-def passed(folder: Path) -> set[str]:
-    try:
-        return set(os.listdir(folder / _TICKS))  # noqa: PTH208
-    except OSError:
-        return set()
 
 
 def lessons() -> Iterator[tuple[str, str, list[str]]]:

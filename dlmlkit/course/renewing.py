@@ -12,7 +12,7 @@ from typing import Any
 from nbformat import NotebookNode, v4
 
 from ..system.storage import write_atomically
-from . import carrying, catalogue, overview
+from . import carrying, catalogue, ticks
 
 # The first release's copies hold only a fingerprint. These are the stamps that they would have had.
 _FIRST_STAMPS = Path(__file__).with_name("first_release.json")
@@ -102,7 +102,7 @@ def renew(folder: Path) -> Path | None:
         if name in outdated or is_missing:
             notebook.metadata["dlmlkit"] = stamp_of(notebook, name)
             # A notebook that was deleted, to start it afresh, takes no answers from the ticks.
-            kept = {} if is_missing else {e: overview.kept_answer(folder, e) for e in exercises}
+            kept = {} if is_missing else {e: ticks.kept_answer(folder, e) for e in exercises}
             fitted, changed = carrying.carry(kept | answers, notebook)
             placed |= {*fitted, *changed}
             was_edited = name in outdated and outdated[name].is_edited
@@ -134,10 +134,10 @@ def renew(folder: Path) -> Path | None:
 
 def rescue_answers(folder: Path) -> None:
     """Put into each notebook the answers that passed after it was last saved."""
-    for copy in _copies(folder).values() if overview.passed(folder) else ():
+    for copy in _copies(folder).values() if ticks.passed(folder) else ():
         rescued, replaces_work = [], False
         for name, cell in carrying.exercise_cells(copy.notebook).items():
-            code = overview.kept_answer(folder, name, since=copy.saved_at)
+            code = ticks.kept_answer(folder, name, since=copy.saved_at)
             if code and not any(code.strip() in other.source for other in copy.notebook.cells):
                 replaces_work |= carrying.mark_of(cell) not in copy.stamp["stubs"]
                 carrying.put(code, name, cell)

@@ -31,7 +31,7 @@ def contrastive_loss(distances: Tensor, same: Tensor, margin: float) -> Tensor:
 
 
 def koch_logits(a: Tensor, b: Tensor, alpha: Tensor, bias: Tensor) -> Tensor:
-    """bias + Σ α_k·|a_k − b_k| for every row of `a` (N, d) and of `b` (M, d), as (N, M)."""
+    """bias + Σ alpha·|a − b| for every row of `a` (N, d) and of `b` (M, d), as (N, M)."""
     return (a[:, None] - b).abs() @ alpha + bias
 
 

@@ -11,7 +11,7 @@ MINERS = ("random", "all", "semihard", "hard")
 
 
 def triplet_loss(to_positive: Tensor, to_negative: Tensor, margin: float) -> Tensor:
-    """The mean of max(0, d_ap − d_an + m), for distances that are already squared."""
+    """The mean of max(0, D²_ap − D²_an + m), for distances that are already squared."""
     return F.relu(to_positive - to_negative + margin).mean()
 
 
@@ -78,7 +78,7 @@ class Triplet(PairLoss):
         real, columns = positive.float().topk(int(positive.sum(dim=1).max()), dim=1)
         to_positives = distances.gather(1, columns)
         # Sort each anchor's negatives, nearest first. The active ones for the pair (a, p) are
-        # then the first stop[a, p] of them: those nearer than d_ap + m.
+        # then the first stop[a, p] of them: those nearer than D²_ap + m.
         to_negatives = distances.masked_fill(~negative, torch.inf).sort(dim=1).values
         limits = to_positives + self.margin
         stop = torch.searchsorted(to_negatives, limits) * real.bool()
@@ -95,6 +95,6 @@ class Triplet(PairLoss):
         if self.mining == "semihard":  # skip the negatives that are no further than the positive
             start = torch.searchsorted(to_negatives, to_positives, right=True).minimum(stop)
             n_chosen = (stop - start).sum().clamp(min=1)
-        # Σ (d_ap + m − d_an) over a run of negatives = their number × (d_ap + m) − Σ d_an.
+        # Σ (D²_ap + m − D²_an) over a run of negatives = their number × (D²_ap + m) − Σ D²_an.
         sums = (stop - start) * limits - _sums_between(to_negatives, start, stop)
         return sums.sum() / n_chosen

@@ -140,9 +140,9 @@ def _fill(axes: Any, rows: Sequence[Mapping[str, Panel]]) -> ScalarMappable | No
     every = np.stack([*maps.values()])
     # A little below the highest, or one hot spot would leave all else dark.
     brightest = float(np.quantile(every, 0.997) or every.max() or 1)
-    for ax, smooth in maps.items():
-        veil = 0.45 + 0.35 * (smooth / brightest).clip(max=1)
-        ax.imshow(smooth, "inferno", vmin=0, vmax=brightest, alpha=veil, extent=extent)
+    for ax, values in maps.items():
+        veil = 0.45 + 0.35 * (values / brightest).clip(max=1)
+        ax.imshow(values, "inferno", vmin=0, vmax=brightest, alpha=veil, extent=extent)
     return ScalarMappable(Normalize(0, brightest), "inferno")
 
 

@@ -65,7 +65,7 @@ class _Placer(Artist):
         to_pixels, frame = self.ax.transData, self.ax.get_window_extent(renderer)
         pixels = to_pixels.transform(self.points)
         letter = self.names[0].get_fontproperties().get_size_in_points()
-        unit = renderer.points_to_pixels(letter) / 11  # one pixel, beside the smallest text
+        unit = letter * self.ax.figure.dpi / 72 / 11  # one pixel, beside the smallest text
         turns = np.exp(1j * np.linspace(0, 2 * np.pi, 16, endpoint=False))
         moves = np.r_[0, np.outer(np.arange(10, 130, 8), turns).ravel()]
         # In units of distance. A cluster survives losing a dot, but a lone dot is the whole story.

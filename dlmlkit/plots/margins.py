@@ -68,8 +68,8 @@ def sliders(
     """
     if projector.is_on:
         starts = {name: start for name, (*_, start) in ranges.items()}
-        first, (low, high, _, start) = next(iter(ranges.items()))
-        for example in examples or [{first: value} for value in sorted({low, start, high})]:
+        name, (low, high, _, start) = next(iter(ranges.items()))
+        for example in examples or [{name: value} for value in sorted({low, start, high})]:
             draw(**starts | dict(example))
         return
     import ipywidgets as widgets

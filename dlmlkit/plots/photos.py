@@ -21,6 +21,7 @@ def photo(
     lines = (photos.name(index) if caption is None else caption).split("\n")
     wrapped = "\n".join(textwrap.fill(line, 19) for line in lines)
     ax.set_title(wrapped, fontsize=8.5, color=colour, pad=3, parse_math=False)
+    ax.set(xticks=[], yticks=[])  # hidden ticks would still be laid out, which is slow
     ax.set_axis_off()
 
 

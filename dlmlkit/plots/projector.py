@@ -36,7 +36,7 @@ def enlarge(figure: Figure) -> None:
 
 def snapshot(figure: Figure) -> Image.Image:
     figure.savefig(drawn := io.BytesIO(), format="rgba", dpi=figure.dpi, facecolor="white")
-    width, height = (int(side) for side in figure.bbox.size + 1e-8)  # as matplotlib rounds
+    width, height = (int(side + 1e-8) for side in figure.bbox.size)  # as matplotlib rounds
     return Image.frombytes("RGBA", (width, height), drawn.getvalue()).convert("RGB")
 
 

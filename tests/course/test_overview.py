@@ -8,7 +8,7 @@ from jupyter_client.manager import start_new_kernel
 from typer.testing import CliRunner
 
 from dlmlkit.cli import app
-from dlmlkit.course import catalogue, overview, renewing
+from dlmlkit.course import catalogue, overview, renewing, ticks
 from dlmlkit.course.exercises import EXERCISES
 from dlmlkit.publishing import running
 
@@ -22,7 +22,7 @@ def course(tmp_path, monkeypatch):
 
 @pytest.fixture
 def learner(monkeypatch):
-    monkeypatch.setattr(overview, "attended", lambda: True)
+    monkeypatch.setattr(ticks, "attended", lambda: True)
 
 
 def test_the_committed_overview_is_current_and_lists_every_exercise_once():
@@ -40,10 +40,10 @@ def test_the_overview_does_not_wait_for_torch():
 @pytest.mark.slow
 def test_an_unattended_run_ticks_nothing_even_in_the_course_folder(course):
     notebook = overview.notebook()
-    notebook.cells[1].source += "; overview.tick('psi')"
+    notebook.cells[1].source += "; from dlmlkit.course import ticks; ticks.tick('psi')"
     running.execute(notebook, "overview")
-    overview.tick("blend")
-    assert not overview.passed(course)
+    ticks.tick("blend")
+    assert not ticks.passed(course)
 
 
 @pytest.mark.slow
@@ -68,8 +68,8 @@ for _ in progress(range(2), "Napping"): time.sleep(0.6)
 
 def test_progress_lists_the_ticks_even_beside_a_damaged_notebook(course, learner):
     (course / "04_l_softmax.ipynb").write_text("{")
-    overview.tick("psi")
-    overview.tick("psi")
+    ticks.tick("psi")
+    ticks.tick("psi")
     listing = CliRunner().invoke(app, ["progress", str(course)]).stdout
     assert "[x] psi\n    [ ] blend" in listing
     assert listing.count("[x]") == 1
@@ -78,12 +78,12 @@ def test_progress_lists_the_ticks_even_beside_a_damaged_notebook(course, learner
 
 def test_a_record_that_cannot_be_written_costs_only_the_tick(course, learner):
     (course / ".passed").write_text("not a folder")
-    overview.tick("psi")
-    assert not overview.passed(course)
+    ticks.tick("psi")
+    assert not ticks.passed(course)
     assert (course / ".passed").read_text() == "not a folder"
 
 
 def test_nothing_is_left_outside_a_course_folder(tmp_path, monkeypatch, learner):
     monkeypatch.chdir(tmp_path)
-    overview.tick("psi")
+    ticks.tick("psi")
     assert not list(tmp_path.iterdir())

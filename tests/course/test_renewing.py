@@ -8,7 +8,7 @@ from nbformat import v4
 from typer.testing import CliRunner
 
 from dlmlkit.cli import app
-from dlmlkit.course import carrying, catalogue, overview, renewing
+from dlmlkit.course import carrying, catalogue, renewing, ticks
 from dlmlkit.errors import CourseError
 from dlmlkit.publishing import exporting, running
 
@@ -49,7 +49,7 @@ def course(tmp_path, install, monkeypatch):
     for path in tmp_path.iterdir():
         os.utime(path, (1e9, 1e9))
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(overview, "attended", lambda: True)
+    monkeypatch.setattr(ticks, "attended", lambda: True)
     return tmp_path
 
 
@@ -209,7 +209,7 @@ def test_an_answer_in_a_cell_of_the_learners_own_is_found(course, install):
 
 
 def test_going_back_a_version_and_forward_again_loses_nothing(course, install):
-    overview.tick("half", exercise("half(x)", "return x / 2"))
+    ticks.tick("half", exercise("half(x)", "return x / 2"))
     mine = answer(course / "00_a.ipynb", "half(x)", "return x / 2")
     install({"00_a": ["twice(x)"]}, "Older.")
     renewing.renew(course)
@@ -246,8 +246,8 @@ def test_with_no_room_for_the_backup_nothing_is_replaced(course, install):
 def test_a_pass_that_was_never_saved_goes_into_the_notebook(course, capsys):
     draft = answer(course / "00_a.ipynb", "half(x)", "return x")
     os.utime(course / "00_a.ipynb", (1e9, 1e9))
-    overview.tick("half", "def half(x):\n    return x / 2  # ½")
-    overview.tick("add", exercise("add(x, y)", "return x + y"))
+    ticks.tick("half", "def half(x):\n    return x / 2  # ½")
+    ticks.tick("add", exercise("add(x, y)", "return x + y"))
     renewing.renew(course)
     assert sources(course / "00_a.ipynb")[-1] == exercise("half(x)", "return x / 2  # ½")
     assert sources(course / "01_b.ipynb")[-1] == exercise("add(x, y)", "return x + y")
@@ -257,7 +257,7 @@ def test_a_pass_that_was_never_saved_goes_into_the_notebook(course, capsys):
 
 def test_a_later_edit_or_a_fresh_start_beats_an_earlier_pass(course):
     for name in "half", "add":
-        overview.tick(name, exercise(f"{name}(x)", "return 0"))
+        ticks.tick(name, exercise(f"{name}(x)", "return 0"))
         os.utime(course / ".passed" / name, (1e8, 1e8))
     mine = answer(course / "00_a.ipynb", "half(x)", "return 0.5 * x")
     (course / "01_b.ipynb").unlink()
