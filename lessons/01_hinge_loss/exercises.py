@@ -1,6 +1,7 @@
 """The exercises of lesson 01."""
 
 from functools import partial
+from typing import Any
 
 import torch
 import torch.nn.functional as F
@@ -54,16 +55,8 @@ def _small_model() -> tuple[nn.Module, nn.Module]:
         return nn.Linear(3, 2), losses.WestonWatkins(n_classes=3, dim=2, margin=10.0)
 
 
-def _loop_with(
-    slip: str,
-    head: nn.Module,
-    loss: nn.Module,
-    inputs: Tensor,
-    labels: Tensor,
-    epochs: int,
-    batch_size: int,
-    lr: float,
-) -> list[float]:
+def _loop_with(slip: str, *case: Any) -> list[float]:
+    head, loss, inputs, labels, epochs, batch_size, lr = case
     weights = [*head.parameters(), *([] if slip == "head alone" else loss.parameters())]
     optimiser, history = torch.optim.Adam(weights), []
     for epoch in range(epochs):
