@@ -223,7 +223,8 @@ def browser():
     chromium = installed("chromium", "chromium-browser", "google-chrome")
     with sync_playwright() as playwright:
         no_other_hosts = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
-        yield playwright.chromium.launch(executable_path=chromium, args=[no_other_hosts])
+        options = [no_other_hosts, "--disable-gpu"]  # or it would emulate one, slowly
+        yield playwright.chromium.launch(executable_path=chromium, args=options)
 
 
 class FirefoxPage:

@@ -19,8 +19,8 @@ CUT_OFF = Path(__file__).with_name("cut_off.js").read_text(encoding="utf-8")
 PHONE, LAPTOP = {"width": 390, "height": 844}, {"width": 1280, "height": 720}
 LESSONS = [path.stem for path in catalogue.select(catalogue.NOTEBOOKS, ".ipynb")]
 LIVE = (
-    r"waiting for you|Using the course.s|Using your|You have passed|Your attempt|lesson\.check"
-    r"|lesson\.watch|Shift\+Enter|Running on real|when you run the notebook|All lessons"
+    r"waiting for you\. You can|Using the course.s|Using your|You have passed|Your attempt"
+    r"|lesson\.check|lesson\.watch|Shift\+Enter|Running on real|when you run the notebook|All lessons"
 )
 
 
@@ -44,10 +44,12 @@ def tab(browser, site):
     assert faults == []
 
 
-def test_nothing_is_cut_off_on_a_phone_or_a_laptop(each_browser, site):
+def test_nothing_is_cut_off_on_a_phone_or_a_laptop(each_browser, site, request):
     pages = [*site.glob("[!_]*/**/*.html"), *site.glob("[A-Z]*.html")]
     pages.append(site / "_modules" / "dlmlkit" / "losses" / "additive.html")
     assert len(pages) > 2 * len(LESSONS)
+    if request.node.callspec.id == "Firefox":  # where only formulas are laid out differently
+        pages = [page for page in pages if page.read_text(encoding="utf-8").count("<math") > 20]
     cut = {}
     sizes = [PHONE, LAPTOP]
     for page in sorted(pages):

@@ -49,7 +49,7 @@ def _page(app: Sphinx, name: str, formulas: dict[str, int]) -> dict[str, Any]:
         text = " ".join(_text(node, formulas).split())
         if isinstance(node, nodes.title | addnodes.desc_signature):
             anchors = (node.parent if isinstance(node, nodes.title) else node)["ids"]
-            heading = text if isinstance(node, nodes.title) else node["fullname"]
+            heading = text if isinstance(node, nodes.title) else anchors[0].removeprefix("dlmlkit.")
             sections.append({"heading": heading, "anchor": anchors[0], "passages": []})
         elif text and sections:
             passage = {"anchor": node["ids"][0], "text": text}

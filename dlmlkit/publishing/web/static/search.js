@@ -11,10 +11,11 @@ const folded = (text) => text.toLowerCase().replaceAll("×", "x").replaceAll("�
 const squashed = (text) =>
   folded(text).replace(/[\s\-–_]/g, "").replaceAll("center", "centre").replace(/iz(?=[aei])/g, "is");
 const stem = (text) => squashed(text).replace(/(?<=.{3}[^s])s$/, "");
+const rootOf = (text) => stem(text).replace(/(?<=.{5})e$/, "");
 
 // It ignores spaces and hyphens, and lets a long word end as it likes: TAR is not "target".
 function patternFor(words) {
-  const root = stem(words).replace(/(?<=.{5})e$/, "");
+  const root = rootOf(words);
   const letters = [...root].map((letter) => letter.replace(/[\\^$.*+?()[\]{}|/]/, "\\$&"));
   const ending = root.length > 4 ? "\\p{L}*" : "s?";
   const body = letters.join("[\\s\\-–_]?");
@@ -26,8 +27,12 @@ const has = (text, pattern) => folded(text).search(pattern) >= 0;
 // As "False-accept rate" is of "false-accept rate (FAR)", or ends with "rate".
 const isPartOf = (name, bold) => stem(bold).startsWith(name) || name.endsWith(stem(bold));
 
-function bestOf(page, section, { query, phrase, words, names }) {
+function bestOf(page, section, { query, phrase, words, roots, names }) {
   const context = `${page.title} ${section.heading}`;
+  section.letters ??= squashed([context, ...section.passages.map(({ text }) => text)].join());
+  if (!roots.every((root) => section.letters.includes(root))) return []; // far quicker than patterns
+  if (page.name.startsWith("docs/api/") && `.${section.heading}`.endsWith(`.${query}`))
+    return section.passages.slice(0, 1).map((passage) => ({ page, section, passage, score: 50 }));
   const scored = section.passages.map((passage) => {
     let score = 0;
     if (has(passage.text, phrase)) score = 10 + (passage.text.includes(query) ? 1 : 0);
@@ -48,20 +53,22 @@ function bestOf(page, section, { query, phrase, words, names }) {
   if (END_MATTER.test(section.heading)) best.score *= 0.3;
   if (page.name.startsWith("notebooks/")) best.score += 4;
   if (/^(lessons|docs\/api)\//.test(page.name)) best.score *= 0.5;
-  if (page.name.startsWith("docs/api/") && query.split(".").at(-1) === section.heading.split(".").at(-1))
-    best.score += 30;
   return [best];
 }
 
+const ENTRIES = INDEX.pages
+  .flatMap((page) => page.sections.map((section) => ({ page, section })))
+  .flatMap((place) => place.section.passages.map((passage) => ({ ...place, passage })))
+  .filter(({ passage }) => passage.terms)
+  .map((entry) => ({ ...entry, stems: entry.passage.terms.map(stem) }));
+
 function search(query) {
   const phrase = patternFor(query);
-  const words = query.split(/[\s.]+/).filter(squashed).map(patternFor);
-  const entries = INDEX.pages
-    .flatMap((page) => page.sections.map((section) => ({ page, section })))
-    .flatMap((place) => place.section.passages.map((passage) => ({ ...place, passage })))
-    .filter(({ passage }) => passage.terms?.some((term) => stem(term) === stem(query)));
-  const names = entries.map(({ passage }) => stem(passage.terms[0]));
-  const wanted = { query, phrase, words, names };
+  const parts = query.split(/[\s.]+/).filter(squashed);
+  const [words, roots] = [parts.map(patternFor), parts.map(rootOf)];
+  const entries = ENTRIES.filter(({ stems }) => stems.includes(stem(query)));
+  const names = entries.map(({ stems }) => stems[0]);
+  const wanted = { query, phrase, words, roots, names };
   const hits = INDEX.pages
     .flatMap((page) => page.sections.flatMap((section) => bestOf(page, section, wanted)))
     .sort((a, b) => b.score - a.score);
