@@ -20,7 +20,8 @@ PHONE, LAPTOP = {"width": 390, "height": 844}, {"width": 1280, "height": 720}
 LESSONS = [path.stem for path in catalogue.select(catalogue.NOTEBOOKS, ".ipynb")]
 LIVE = (
     r"waiting for you\. You can|Using the course.s|Using your|You have passed|Your attempt"
-    r"|lesson\.check|lesson\.watch|Shift\+Enter|Running on real|when you run the notebook|All lessons"
+    r"|lesson\.check|lesson\.watch|Shift\+Enter|Running on real|All lessons"
+    r"|when you run the notebook"
 )
 
 
