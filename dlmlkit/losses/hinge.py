@@ -7,7 +7,7 @@ from .base import ClassLoss, in_range
 
 
 def binary_hinge(scores: Tensor, signs: Tensor) -> Tensor:
-    """The mean of max(0, 1 − t·f), for scores f and signs t of +1 or −1."""
+    """The mean of max(0, 1 − t·z), for scores z and signs t of +1 or −1."""
     return F.relu(1 - signs * scores).mean()
 
 

@@ -11,9 +11,9 @@ from .base import in_range
 
 def psi(theta: Tensor, margin: float) -> Tensor:
     """cos(mθ), with each half-wave flipped and lowered so that the curve only ever falls."""
-    k = torch.floor(theta.detach() * (margin / math.pi))  # a count, so it needs no gradient
-    sign = 1 - 2 * (k % 2)
-    return sign * torch.cos(margin * theta) - 2 * k
+    q = torch.floor(theta.detach() * (margin / math.pi))  # a count, so it needs no gradient
+    sign = 1 - 2 * (q % 2)
+    return sign * torch.cos(margin * theta) - 2 * q
 
 
 def blend(plain: Tensor, penalised: Tensor, lam: float) -> Tensor:
