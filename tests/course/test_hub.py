@@ -72,7 +72,7 @@ def shared(root, has_real_pets, monkeypatch):
     monkeypatch.setenv("DLMLKIT_DATASET", "pets" if has_real_pets else "drawn")
     pets, backbone = data.load_pets(), Backbone()
     features.extract(pets.train + pets.val + pets.test)
-    parts = [features.cache_part(backbone), backbone.weights_part]
+    parts = [features.cache_part(backbone), backbone.weights_part, backbone.graph_part]
     for part in parts if pets.is_real else [*parts, f"drawn/{pets.test.paths[0].parent.name}"]:
         for folder in filter(Path.exists, settings.cache_folders(part)):
             hidden = shutil.ignore_patterns(".*")

@@ -192,7 +192,7 @@ def prepare(dog_archive, cache, monkeypatch):
     monkeypatch.setattr(features, "extract", lambda photos: [*map(data.load_photo, photos.paths)])
     for module in fashion, omniglot:
         monkeypatch.setattr(module, "real", list)
-    for name in "backbones", "warm_up":
+    for name in "backbones", "breed_file", "warm_up":
         monkeypatch.setattr(preparing, name, list)
     for name in "BreedRanker", "Recogniser":
         monkeypatch.setattr(preparing, name, repr)
