@@ -85,7 +85,7 @@ def fit_for_individuals(examples: Examples, seed: int = 0) -> Run:
 
 
 def within_covariance(features: Tensor, labels: Tensor) -> Tensor:
-    """The mean of (x − μ)(x − μ)ᵀ over all rows x, where μ is the mean of x's own class."""
+    """The mean of (h − mean)(h − mean)ᵀ over all rows h, each with the mean of its own class."""
     sums = features.new_zeros(int(labels.max()) + 1, features.shape[1])
     means = sums.index_add(0, labels, features) / labels.bincount()[:, None]
     deviations = features - means[labels]

@@ -2,6 +2,7 @@ import hashlib
 import os
 import shutil
 import socket
+import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -255,6 +256,8 @@ class FirefoxPage:
 
 @pytest.fixture(scope="module")
 def firefox(tmp_path_factory):
+    if sys.platform != "linux":
+        pytest.skip("Firefox's driver is installed only on Linux.")
     from marionette_driver.marionette import Marionette
 
     program, folder = installed("firefox-esr", "firefox"), tmp_path_factory.mktemp("firefox")

@@ -25,7 +25,7 @@ Findings = Iterator[tuple[str, str]]  # a level, and what was found with how to 
 # compiles itself on import.
 IMPORTS = ("torch", "timm", "sklearn", "numba", "pyarrow", "ipywidgets", "dlmlkit.course.lesson")
 WIDGETS = "@jupyter-widgets/jupyterlab-manager"
-# Gigabytes: the archive beside its photos, with the weights; and lesson 13's checkpoints.
+# Gigabytes: the archive beside its photos, with the weights; and what a lesson adds.
 ROOM_TO_PREPARE, ROOM_TO_WORK = 2.0, 0.3
 REINSTALL = "with the tool that made this environment (uv, conda or pip)."
 PREPARE = "Run `dlmlkit prepare`, or set DLMLKIT_CACHE to a copy of a prepared folder."
