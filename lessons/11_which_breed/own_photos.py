@@ -120,7 +120,7 @@ def chosen(pets: Dataset, paths: Paths, button: UploadButton, default: Named) ->
     if photos and not pets.is_real:
         say(f"{WARNING} Real photos cannot be ranked against drawn breeds. A drawn pet stands in.")
     if not photos or not pets.is_real:
-        say(f"Using **{plain(default[0])}**.")
+        say(f"Using **{plain(default[0])}**.", live=True)
         return [default[1]]
     first, *others = (plain(name) for name, _ in photos)
     rest = f" Later, with it: {', '.join(others)}." if others else ""
