@@ -52,7 +52,8 @@ def learner(tmp_path, cache):
 
 @pytest.fixture
 def said(monkeypatch):
-    monkeypatch.setattr(own_photos, "say", (lines := []).append)
+    lines = []
+    monkeypatch.setattr(own_photos, "say", lambda text, **record: lines.append(text))
     return lines
 
 
